@@ -1,12 +1,27 @@
 //! The `ompforge` command.
 
+mod cc;
+mod clang;
+mod installation;
+mod options;
+
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Makes unchanged OpenMP offload code run like hand-written CUDA or HIP.
 #[derive(Parser)]
 #[command(version)]
-struct Command {}
+enum Command {
+    Cc(cc::Arguments),
+}
 
-fn main() {
-    Command::parse();
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Cc(arguments) => cc::run(arguments),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("ompforge: error: {error:#}");
+        ExitCode::FAILURE
+    })
 }

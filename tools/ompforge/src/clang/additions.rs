@@ -1,0 +1,102 @@
+//! The flags and variables that each clang version and GPU vendor needs.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::Result;
+use ompforge_options::ENVIRONMENT_VARIABLE;
+
+use super::toolchain::{cuda_path, has_rocm};
+use super::{ClangCommand, Toolchain, Vendor};
+use crate::installation;
+
+#[derive(Clone, Debug, Default)]
+pub struct Additions {
+    /// Flags for every command.
+    pub compile: Vec<OsString>,
+    /// Flags for commands that link.
+    pub link: Vec<OsString>,
+    pub environment: Vec<(&'static str, OsString)>,
+}
+
+impl Additions {
+    /// Adds what offloading needs with or without the plugin.
+    pub fn add_toolchain(&mut self, clang: &ClangCommand, toolchain: &Toolchain) -> Result<()> {
+        // Clang's device link runs `clang`, `ld.lld` and `nvlink` by name.
+        let mut search_path = vec![toolchain.bin.clone()];
+        if toolchain.vendors.contains(&Vendor::Nvidia) {
+            let cuda = cuda_path(clang);
+            self.add_nvidia(toolchain, cuda.as_deref());
+            search_path.extend(cuda.map(|cuda| cuda.join("bin")));
+        }
+        if toolchain.vendors.contains(&Vendor::Amd) && !has_rocm(clang) {
+            self.add_amd_without_rocm(toolchain);
+        }
+        search_path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+        self.environment.push(("PATH", env::join_paths(search_path)?));
+        self.link.push(joined("-L", &toolchain.lib));
+        self.add_for_linker(joined("-rpath=", &toolchain.lib));
+        Ok(())
+    }
+
+    fn add_nvidia(&mut self, toolchain: &Toolchain, cuda: Option<&Path>) {
+        self.compile.extend(cuda.map(|cuda| joined("--cuda-path=", cuda)));
+        self.compile.push("-Wno-unknown-cuda-version".into());
+        if toolchain.is_19() {
+            self.compile.push(joined("--libomptarget-nvptx-bc-path=", &toolchain.lib));
+        }
+    }
+
+    /// `-nogpulib` spares clang the search for ROCm's math libraries, but drops the OpenMP runtime too.
+    fn add_amd_without_rocm(&mut self, toolchain: &Toolchain) {
+        let triple = Vendor::Amd.triple();
+        if toolchain.vendors.len() > 1 {
+            self.compile.push(format!("-Xopenmp-target={triple}").into());
+        }
+        self.compile.push("-nogpulib".into());
+        if toolchain.is_19() {
+            self.link.push("-lomptarget.devicertl".into());
+        } else {
+            self.add_for_device_linker(Vendor::Amd, toolchain.lib.join(triple).join("libompdevice.a").into());
+        }
+    }
+
+    /// Loads the plugin into the compiler and the device link. `options` is `PluginOptions::text`.
+    pub fn add_plugin(&mut self, toolchain: &Toolchain, options: &str) -> Result<()> {
+        let plugin = installation::plugin(toolchain.llvm_major)?;
+        self.compile.push(joined("-fpass-plugin=", &plugin));
+        if toolchain.is_19() {
+            self.compile.push(joined("-fplugin=", &plugin));
+            self.add_for_linker(joined("--offload-opt=-load-pass-plugin=", &plugin));
+        } else {
+            for &vendor in &toolchain.vendors {
+                let flag = match vendor {
+                    Vendor::Nvidia => "--plugin-opt=-load-pass-plugin=",
+                    Vendor::Amd => "--load-pass-plugin=",
+                };
+                self.add_for_device_linker(vendor, joined(flag, &plugin));
+            }
+        }
+        // Clang ignores this flag and compiler caches hash it, so new options or a new plugin recompile.
+        let file = plugin.metadata()?;
+        self.compile
+            .push(format!("-frandom-seed=ompforge-{}-{}-{options}", file.size(), file.mtime()).into());
+        self.environment.push((ENVIRONMENT_VARIABLE, options.into()));
+        Ok(())
+    }
+
+    /// Unlike `-Wl,`, this keeps the commas in a path.
+    fn add_for_linker(&mut self, flag: OsString) {
+        self.link.extend(["-Xlinker".into(), flag]);
+    }
+
+    fn add_for_device_linker(&mut self, vendor: Vendor, flag: OsString) {
+        self.link.extend([format!("-Xoffload-linker-{}", vendor.triple()).into(), flag]);
+    }
+}
+
+fn joined(flag: &str, path: &Path) -> OsString {
+    [OsStr::new(flag), path.as_os_str()].into_iter().collect()
+}

@@ -1,0 +1,18 @@
+//! Reads a user's clang command and works out what to add to it.
+//!
+//! ```text
+//! let clang = ClangCommand::read(words)?;           // what the command does
+//! let toolchain = Toolchain::find(&clang)?;         // which LLVM, CUDA and GPUs it uses
+//! let mut additions = Additions::default();
+//! additions.add_toolchain(&clang, &toolchain)?;     // what stock offloading needs
+//! additions.add_plugin(&toolchain, &options)?;
+//! clang.command(&additions).status()?;
+//! ```
+
+mod additions;
+mod command;
+mod toolchain;
+
+pub use additions::Additions;
+pub use command::{ClangCommand, Vendor};
+pub use toolchain::Toolchain;

@@ -1,0 +1,27 @@
+//! Finds the libraries installed beside this executable.
+
+use std::env;
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// `PREFIX/lib/ompforge`, unless `OMPFORGE_LIBRARY_DIR` names another folder.
+pub fn library_dir() -> Result<PathBuf> {
+    if let Some(dir) = env::var_os("OMPFORGE_LIBRARY_DIR") {
+        return Ok(path::absolute(dir)?);
+    }
+    let executable = env::current_exe()?;
+    let prefix = executable.ancestors().nth(2).context("ompforge is not inside a bin folder")?;
+    Ok(prefix.join("lib/ompforge"))
+}
+
+pub fn plugin(llvm_major: u32) -> Result<PathBuf> {
+    let plugin = library_dir()?.join(format!("libompforge-{llvm_major}.so"));
+    ensure!(
+        plugin.is_file(),
+        "there is no plugin for LLVM {llvm_major}: {} does not exist; \
+         scripts/install builds one for each of LLVM 19 and 22 that it finds",
+        plugin.display()
+    );
+    Ok(plugin)
+}

@@ -1,0 +1,46 @@
+//! The plugin's options as command-line flags.
+
+use std::env;
+
+use anyhow::{Context, Result};
+use ompforge_options::{ENVIRONMENT_VARIABLE, Options};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct PluginOptions {
+    /// Turn off these passes, or `all`
+    #[arg(long, value_name = "PASS,...")]
+    pub disable: Vec<String>,
+    /// Forbid rewrites that order floating-point additions by atomics
+    #[arg(long)]
+    pub no_fp_atomics: bool,
+    /// Keep floating-point arithmetic as written, in these functions or in all device code
+    #[arg(long, value_name = "FUNCTION,...", num_args = 0..=1, require_equals = true)]
+    pub fp_strict: Option<Vec<String>>,
+    /// Print the IR after these passes, or `all`
+    #[arg(long, value_name = "PASS,...")]
+    pub dump: Vec<String>,
+    /// Print each pass's run time
+    #[arg(long)]
+    pub time: bool,
+}
+
+impl PluginOptions {
+    /// The checked value for `OMPFORGE_OPTIONS`: what the variable already holds, then the flags.
+    pub fn text(&self) -> Result<String> {
+        let inherited = env::var(ENVIRONMENT_VARIABLE).unwrap_or_default();
+        inherited.parse::<Options>().with_context(|| format!("in {ENVIRONMENT_VARIABLE}"))?;
+        let mut options = vec![inherited];
+        options.extend(self.disable.iter().map(|passes| format!("disable={passes}")));
+        options.extend(self.dump.iter().map(|passes| format!("dump={passes}")));
+        options.extend(self.no_fp_atomics.then(|| "no-fp-atomics".into()));
+        options.extend(self.time.then(|| "time".into()));
+        options.extend(self.fp_strict.as_deref().map(|functions| match functions {
+            [] => "fp-strict".into(),
+            _ => format!("fp-strict={}", functions.join(",")),
+        }));
+        options.retain(|option| !option.is_empty());
+        let text = options.join(";");
+        text.parse::<Options>()?;
+        Ok(text)
+    }
+}
