@@ -1,0 +1,40 @@
+//! Remarks and errors, delivered through LLVM so that the driver's flags and formats apply.
+
+use crate::sys::prelude::LLVMMetadataRef;
+use crate::{Function, Module, Value, c_string, shim};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Diagnostic {
+    Made,
+    Missed,
+    Analysis,
+    Error,
+}
+
+/// A source position. It outlives the instruction that it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location(LLVMMetadataRef);
+
+impl Location {
+    /// The position of an instruction, or the first line of a function.
+    pub fn of(at: Value) -> Location {
+        assert!(at.is_instruction() || at.as_function().is_some());
+        Location(unsafe { shim::ompforge_location(at.0) })
+    }
+}
+
+impl Function {
+    /// Reports `text` with its `id` appended. An error fails the compilation.
+    pub fn diagnose(self, kind: Diagnostic, at: Location, id: &str, text: &str) {
+        let (text, id) = (c_string(&format!("{text} [{id}]")), c_string(id));
+        unsafe { shim::ompforge_diagnose(self.0.0, at.0, kind, id.as_ptr(), text.as_ptr()) }
+    }
+}
+
+impl Module {
+    /// Fails the compilation with an error that belongs to no function.
+    pub fn error(self, text: &str) {
+        unsafe { shim::ompforge_module_error(self.0, c_string(&format!("ompforge: {text}")).as_ptr()) }
+    }
+}

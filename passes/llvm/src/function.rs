@@ -1,0 +1,192 @@
+//! Functions.
+
+use crate::sys::LLVMAttributeFunctionIndex as ON_FUNCTION;
+use crate::sys::core::*;
+use crate::{Block, Builder, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Function(pub(crate) Value);
+
+impl Function {
+    pub fn value(self) -> Value {
+        self.0
+    }
+
+    pub fn name(self) -> String {
+        self.0.name()
+    }
+
+    pub fn module(self) -> Module {
+        Module(unsafe { LLVMGetGlobalParent(self.0.0) })
+    }
+
+    pub fn ty(self) -> Type {
+        Type(unsafe { LLVMGlobalGetValueType(self.0.0) })
+    }
+
+    pub fn is_variadic(self) -> bool {
+        unsafe { LLVMIsFunctionVarArg(self.ty().0) != 0 }
+    }
+
+    pub fn calling_convention(self) -> u32 {
+        unsafe { LLVMGetFunctionCallConv(self.0.0) }
+    }
+
+    pub fn set_calling_convention(self, convention: u32) {
+        unsafe { LLVMSetFunctionCallConv(self.0.0, convention) }
+    }
+
+    pub fn is_declaration(self) -> bool {
+        unsafe { LLVMIsDeclaration(self.0.0) != 0 }
+    }
+
+    /// Whether the body is here and no linker can swap it for one that behaves differently.
+    pub fn has_final_body(self) -> bool {
+        !self.is_declaration() && !unsafe { shim::ompforge_is_interposable(self.0.0) }
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        unsafe { LLVMGetIntrinsicID(self.0.0) != 0 }
+    }
+
+    /// Whether the C or C++ standard library defines this name.
+    pub fn is_library_function(self) -> bool {
+        unsafe { shim::ompforge_is_library_function(self.0.0) }
+    }
+
+    pub fn can_inline(self) -> bool {
+        self.has_final_body() && !self.is_variadic() && unsafe { shim::ompforge_inline_is_viable(self.0.0) }
+    }
+
+    pub fn parameters(self) -> Vec<Value> {
+        linked_list(unsafe { LLVMGetFirstParam(self.0.0) }, LLVMGetNextParam).into_iter().map(Value).collect()
+    }
+
+    pub fn blocks(self) -> Vec<Block> {
+        let first = unsafe { LLVMGetFirstBasicBlock(self.0.0) };
+        linked_list(first, LLVMGetNextBasicBlock).into_iter().map(Block).collect()
+    }
+
+    pub fn entry(self) -> Block {
+        assert!(!self.is_declaration());
+        Block(unsafe { LLVMGetEntryBasicBlock(self.0.0) })
+    }
+
+    pub fn instructions(self) -> Vec<Value> {
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    pub fn calls(self) -> Vec<Value> {
+        self.instructions().into_iter().filter(|each| each.is_call()).collect()
+    }
+
+    pub fn with_op(self, op: Op) -> Vec<Value> {
+        self.instructions().into_iter().filter(|each| each.has_op(op)).collect()
+    }
+
+    /// Gathers the fixed-size allocas of the entry block at its top, and builds right after them.
+    pub fn prologue(self) -> Builder {
+        let is_slot = |each: &Value| each.has_op(Op::Alloca) && each.operand(0).is_constant();
+        let (slots, code): (Vec<_>, Vec<_>) = self.entry().instructions().into_iter().partition(is_slot);
+        slots.into_iter().for_each(|slot| slot.move_before(code[0]));
+        Builder::before(code[0])
+    }
+
+    /// Gives a declaration the body `ret void`, and builds in front of that.
+    pub fn define(self) -> Builder {
+        assert!(self.is_declaration());
+        let context = self.ty().context();
+        unsafe {
+            let raw = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderAtEnd(raw, LLVMAppendBasicBlockInContext(context, self.0.0, c"".as_ptr()));
+            let end = Value(LLVMBuildRetVoid(raw));
+            LLVMDisposeBuilder(raw);
+            LLVMSetLinkage(self.0.0, crate::Linkage::Internal.into());
+            Builder::before(end)
+        }
+    }
+
+    /// A string attribute's value.
+    pub fn attribute(self, key: &str) -> Option<String> {
+        let mut length = 0;
+        unsafe {
+            let found =
+                LLVMGetStringAttributeAtIndex(self.0.0, ON_FUNCTION, key.as_ptr().cast(), key.len() as _);
+            (!found.is_null())
+                .then(|| string_from(LLVMGetStringAttributeValue(found, &mut length), length as _))
+        }
+    }
+
+    pub fn set_attribute(self, key: &str, value: &str) {
+        let (key_length, value_length) = (key.len() as _, value.len() as _);
+        let (context, key, value) = (self.ty().context(), key.as_ptr().cast(), value.as_ptr().cast());
+        unsafe {
+            let attribute = LLVMCreateStringAttribute(context, key, key_length, value, value_length);
+            LLVMAddAttributeAtIndex(self.0.0, ON_FUNCTION, attribute);
+        }
+    }
+
+    pub fn remove_attribute(self, key: &str) {
+        unsafe {
+            LLVMRemoveStringAttributeAtIndex(self.0.0, ON_FUNCTION, key.as_ptr().cast(), key.len() as _)
+        }
+    }
+
+    /// Whether it has one of LLVM's own attributes, such as `noinline`.
+    pub fn has_flag(self, flag: &str) -> bool {
+        !unsafe { LLVMGetEnumAttributeAtIndex(self.0.0, ON_FUNCTION, flag_id(flag)) }.is_null()
+    }
+
+    /// `memory` as a flag means `memory(none)`.
+    pub fn add_flags(self, flags: &[&str]) {
+        for flag in flags {
+            let attribute = unsafe { LLVMCreateEnumAttribute(self.ty().context(), flag_id(flag), 0) };
+            unsafe { LLVMAddAttributeAtIndex(self.0.0, ON_FUNCTION, attribute) }
+        }
+    }
+
+    /// An internal copy in the same module.
+    pub fn duplicate(self) -> Function {
+        Function(Value(unsafe { shim::ompforge_clone_function(self.0.0) }))
+    }
+
+    /// Replaces the body with that of `donor`, which is erased.
+    pub fn adopt_body(self, donor: Function) {
+        assert_eq!(self.ty(), donor.ty());
+        unsafe { shim::ompforge_adopt_body(self.0.0, donor.0.0) }
+    }
+
+    pub fn erase(self) {
+        assert!(self.0.is_unused(), "{} is still used", self.name());
+        unsafe { LLVMDeleteFunction(self.0.0) }
+    }
+
+    /// Whether two bodies differ only in the names of their values.
+    pub fn same_code(self, other: Function) -> bool {
+        unsafe { shim::ompforge_same_code(self.0.0, other.0.0) }
+    }
+
+    pub fn is_broken(self) -> bool {
+        unsafe { shim::ompforge_function_is_broken(self.0.0) }
+    }
+
+    /// Folds constant branches and drops what they cut off.
+    pub fn remove_unreachable_blocks(self) {
+        unsafe { shim::ompforge_remove_unreachable_blocks(self.0.0) }
+    }
+
+    /// Runs LLVM's function passes, named as for `opt -passes`.
+    pub fn run_passes(self, pipeline: &str) {
+        unsafe { shim::ompforge_run_function_passes(self.0.0, c_string(pipeline).as_ptr()) }
+    }
+
+    /// Moves blocks with one entry, the first, into a new function that takes one structure or nothing.
+    pub fn extract(blocks: &[Block]) -> Option<Function> {
+        let extracted = unsafe { shim::ompforge_extract_blocks(blocks.as_ptr().cast(), blocks.len()) };
+        Value::non_null(extracted).map(Function)
+    }
+}
+
+fn flag_id(flag: &str) -> u32 {
+    unsafe { LLVMGetEnumAttributeKindForName(flag.as_ptr().cast(), flag.len()) }
+}

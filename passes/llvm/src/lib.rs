@@ -1,0 +1,57 @@
+//! IR helpers over inkwell. All unsafe code, the C++ shim and LLVM version differences live here.
+//!
+//! Rewriting treats instructions, constants and arguments alike, so this crate wraps inkwell's
+//! typed values in one copyable [`Value`]. As in inkwell, a handle is good until its object is
+//! erased, or until [`Function::run_passes`] or inlining replaces it.
+
+mod block;
+mod builder;
+mod cfg;
+mod control;
+mod diagnostic;
+mod function;
+mod global;
+mod instruction;
+mod module;
+pub mod plugin;
+mod shim;
+mod types;
+mod value;
+
+pub use block::Block;
+pub use builder::Builder;
+pub use cfg::{Dominators, Loop, reachable};
+pub use diagnostic::{Diagnostic, Location};
+pub use function::Function;
+pub use global::Global;
+pub use inkwell::module::Linkage;
+pub use inkwell::values::InstructionOpcode as Op;
+pub use inkwell::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
+pub use module::{Module, Tuple};
+pub use types::Type;
+pub use value::Value;
+
+use inkwell::llvm_sys as sys;
+use std::ffi::{CString, c_char};
+
+/// The major version of the LLVM that this build loads into.
+pub const LLVM_VERSION: u32 = if cfg!(feature = "llvm19") { 19 } else { 22 };
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).expect("no NUL is left")
+}
+
+/// # Safety
+/// `start` is null or points to `length` bytes.
+unsafe fn string_from(start: *const c_char, length: usize) -> String {
+    if start.is_null() {
+        return String::new();
+    }
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into()
+}
+
+/// Collects one of LLVM's linked lists, so that the caller may edit it while iterating.
+fn linked_list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> Vec<*mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(present(first), |&item| present(unsafe { next(item) })).collect()
+}

@@ -1,0 +1,92 @@
+//! Loading into LLVM: the entry point's data, the version check, and passes as closures.
+
+use crate::sys::core::LLVMGetVersion;
+use crate::{LLVM_VERSION, Module};
+use llvm_plugin::{LlvmModulePass, ModuleAnalysisManager, ModulePassManager, PreservedAnalyses};
+pub use llvm_plugin::{PassBuilder, PipelineParsing};
+use std::ffi::{c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// What `llvmGetPassPluginInfo` returns. LLVM 22 added the last field.
+#[repr(C)]
+pub struct Info {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    #[cfg(feature = "llvm22")]
+    before_code_generation: *const c_void,
+}
+
+pub trait Plugin {
+    fn register(builder: &mut PassBuilder);
+}
+
+/// Defines the entry point of the library for a type that implements [`Plugin`].
+#[macro_export]
+macro_rules! export_plugin {
+    ($plugin:ty) => {
+        #[unsafe(no_mangle)]
+        extern "C" fn llvmGetPassPluginInfo() -> $crate::plugin::Info {
+            $crate::plugin::info::<$plugin>()
+        }
+    };
+}
+
+pub fn info<P: Plugin>() -> Info {
+    unsafe extern "C" fn register<P: Plugin>(builder: *mut c_void) {
+        P::register(&mut unsafe { PassBuilder::from_raw(builder) });
+    }
+    require_own_llvm();
+    Info {
+        api_version: if LLVM_VERSION < 22 { 1 } else { 2 },
+        name: c"ompforge".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register: register::<P>,
+        #[cfg(feature = "llvm22")]
+        before_code_generation: std::ptr::null(),
+    }
+}
+
+fn require_own_llvm() {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    if major != LLVM_VERSION {
+        fail(&format!(
+            "this library was built for LLVM {LLVM_VERSION} but was loaded into LLVM {major}; \
+             use libompforge-{major}.so"
+        ));
+    }
+}
+
+/// Ends the compiler with an error, for faults that arise before there is a module to report on.
+pub fn fail(message: &str) -> ! {
+    eprintln!("ompforge: error: {message}");
+    std::process::exit(1)
+}
+
+/// Adds a module pass. `run` returns whether it changed the module. A panic in it is a compiler error.
+pub fn add_pass(passes: &mut ModulePassManager, run: impl Fn(Module) -> bool + 'static) {
+    passes.add_pass(Closure(run));
+}
+
+struct Closure<F>(F);
+
+impl<F: Fn(Module) -> bool> LlvmModulePass for Closure<F> {
+    fn run_pass(
+        &self,
+        module: &mut llvm_plugin::inkwell::module::Module<'_>,
+        _: &ModuleAnalysisManager,
+    ) -> PreservedAnalyses {
+        // llvm-plugin is on an older inkwell: this is the one place where a module crosses over.
+        let module = Module(module.as_mut_ptr().cast());
+        match catch_unwind(AssertUnwindSafe(|| self.0(module))) {
+            Ok(true) => PreservedAnalyses::None,
+            Ok(false) => PreservedAnalyses::All,
+            // The module may be half edited, so LLVM must not go on with it.
+            Err(_) => {
+                fail("internal fault (see above); please report it, and build with --disable=all meanwhile")
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Types, and the constants that are made from them.
+
+use crate::Value;
+use crate::sys::LLVMTypeKind as Kind;
+use crate::sys::core::*;
+use crate::sys::prelude::{LLVMContextRef, LLVMTypeRef};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Type(pub(crate) LLVMTypeRef);
+
+impl Type {
+    fn kind(self) -> Kind {
+        unsafe { LLVMGetTypeKind(self.0) }
+    }
+
+    pub(crate) fn context(self) -> LLVMContextRef {
+        unsafe { LLVMGetTypeContext(self.0) }
+    }
+
+    pub fn is_void(self) -> bool {
+        self.kind() == Kind::LLVMVoidTypeKind
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.kind() == Kind::LLVMPointerTypeKind
+    }
+
+    /// Whether this is `float` or `double`.
+    pub fn is_float(self) -> bool {
+        matches!(self.kind(), Kind::LLVMFloatTypeKind | Kind::LLVMDoubleTypeKind)
+    }
+
+    /// The width of an integer type.
+    pub fn int_bits(self) -> Option<u32> {
+        (self.kind() == Kind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
+    }
+
+    /// The address space of a pointer type.
+    pub fn address_space(self) -> Option<u32> {
+        self.is_pointer().then(|| unsafe { LLVMGetPointerAddressSpace(self.0) })
+    }
+
+    /// The element type of an array type.
+    pub fn element(self) -> Option<Type> {
+        (self.kind() == Kind::LLVMArrayTypeKind).then(|| Type(unsafe { LLVMGetElementType(self.0) }))
+    }
+
+    pub fn array(self, length: u64) -> Type {
+        Type(unsafe { LLVMArrayType2(self.0, length) })
+    }
+
+    /// The type of functions that return `self`.
+    pub fn function(self, parameters: &[Type]) -> Type {
+        Type(unsafe { LLVMFunctionType(self.0, parameters.as_ptr() as _, parameters.len() as _, 0) })
+    }
+
+    /// An integer constant, truncated to this type.
+    pub fn constant(self, value: u64) -> Value {
+        let bits = self.int_bits().expect("an integer type").min(64);
+        Value(unsafe { LLVMConstInt(self.0, value & (u64::MAX >> (64 - bits)), 0) })
+    }
+
+    pub fn float_constant(self, value: f64) -> Value {
+        Value(unsafe { LLVMConstReal(self.0, value) })
+    }
+
+    pub fn zero(self) -> Value {
+        Value(unsafe { LLVMConstNull(self.0) })
+    }
+
+    pub fn undef(self) -> Value {
+        Value(unsafe { LLVMGetUndef(self.0) })
+    }
+
+    /// A constant of this named structure type.
+    pub fn structure(self, fields: &[Value]) -> Value {
+        Value(unsafe { LLVMConstNamedStruct(self.0, fields.as_ptr() as _, fields.len() as _) })
+    }
+
+    /// A constant array with elements of this type.
+    pub fn array_constant(self, elements: &[Value]) -> Value {
+        Value(unsafe { LLVMConstArray2(self.0, elements.as_ptr() as _, elements.len() as _) })
+    }
+}

@@ -1,0 +1,47 @@
+//! The plugin's entry point: which passes run under which name, and where in LLVM's pipelines.
+
+#![deny(unsafe_code)]
+
+mod runner;
+
+use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
+use ompforge_options::{ENVIRONMENT_VARIABLE, Options};
+use runner::{Runner, Stage};
+
+struct Ompforge;
+
+ompforge_llvm::export_plugin!(Ompforge);
+
+impl Plugin for Ompforge {
+    fn register(builder: &mut PassBuilder) {
+        // The driver may load the plugin twice; the second logger is not needed.
+        let _ = env_logger::try_init_from_env("OMPFORGE_LOG");
+        builder.add_module_pipeline_parsing_callback(|element, passes| {
+            let Some(runner) = named_runner(element) else { return PipelineParsing::NotParsed };
+            add_pass(passes, move |module| runner.run(module));
+            PipelineParsing::Parsed
+        });
+        builder.add_pipeline_start_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileStart)));
+        builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
+        builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
+        builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));
+    }
+}
+
+fn at(stage: Stage) -> impl Fn(ompforge_llvm::Module) -> bool {
+    let runner = Runner { stage, options: options("") };
+    move |module| runner.run(module)
+}
+
+/// Reads `NAME` or `NAME<params>` from opt's pipeline. Other names belong to LLVM.
+fn named_runner(element: &str) -> Option<Runner> {
+    let parts = element.strip_suffix('>').and_then(|text| text.split_once('<'));
+    let (name, parameters) = parts.unwrap_or((element, ""));
+    let only = if name == "ompforge" { None } else { Some(name.parse().ok()?) };
+    Some(Runner { stage: Stage::Named(only), options: options(parameters) })
+}
+
+fn options(parameters: &str) -> Options {
+    let inherited = std::env::var(ENVIRONMENT_VARIABLE).unwrap_or_default();
+    format!("{inherited};{parameters}").parse().unwrap_or_else(|error| fail(&format!("{error}")))
+}

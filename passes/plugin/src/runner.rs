@@ -1,0 +1,49 @@
+//! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
+
+use ompforge_llvm::Module;
+use ompforge_options::{Options, Pass};
+use std::time::Instant;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    /// Asked for by name in opt: one pass, or the default set.
+    Named(Option<Pass>),
+    /// Before any of LLVM's passes: the only stage that sees clang's own structure.
+    CompileStart,
+    CompileEnd,
+    LinkStart,
+    LinkEnd,
+}
+
+pub struct Runner {
+    pub stage: Stage,
+    pub options: Options,
+}
+
+impl Runner {
+    /// Returns whether the module changed.
+    pub fn run(&self, module: Module) -> bool {
+        self.step(module, &[], || false)
+    }
+
+    /// Runs `work` if one of the `passes` that it serves is enabled.
+    fn step(&self, module: Module, passes: &[Pass], work: impl FnOnce() -> bool) -> bool {
+        let wanted = |&pass: &Pass| {
+            self.options.enabled(pass) && !matches!(self.stage, Stage::Named(Some(only)) if only != pass)
+        };
+        let running: Vec<Pass> = passes.iter().copied().filter(wanted).collect();
+        if running.is_empty() {
+            return false;
+        }
+        let names = running.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(", ");
+        let start = Instant::now();
+        let changed = work();
+        if self.options.time {
+            eprintln!("ompforge: {names}: {:.1} ms", start.elapsed().as_secs_f64() * 1e3);
+        }
+        if running.iter().any(|pass| self.options.dump.contains(pass)) {
+            eprintln!("; IR after {names}\n{}", module.print());
+        }
+        changed
+    }
+}
