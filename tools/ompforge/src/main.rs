@@ -4,6 +4,7 @@ mod cc;
 mod clang;
 mod installation;
 mod options;
+mod sim;
 
 use std::process::ExitCode;
 
@@ -14,11 +15,13 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Cc(cc::Arguments),
+    Sim(sim::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Cc(arguments) => cc::run(arguments),
+        Command::Sim(arguments) => sim::run(arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("ompforge: error: {error:#}");

@@ -97,6 +97,6 @@ impl Additions {
     }
 }
 
-fn joined(flag: &str, path: &Path) -> OsString {
+pub fn joined(flag: &str, path: &Path) -> OsString {
     [OsStr::new(flag), path.as_os_str()].into_iter().collect()
 }

@@ -13,6 +13,6 @@ mod additions;
 mod command;
 mod toolchain;
 
-pub use additions::Additions;
+pub use additions::{Additions, joined};
 pub use command::{ClangCommand, Vendor};
 pub use toolchain::Toolchain;

@@ -1,0 +1,117 @@
+//! The link, in three steps: the real device link as far as bitcode, the lowering of that to a CPU
+//! library, and the host link with that library as the device image.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use object::{Object, ObjectSection};
+
+use super::jobs::{self, Job};
+use crate::clang::{ClangCommand, Toolchain, Vendor, joined};
+use crate::installation;
+
+/// Stands in for the host linker, to save the object that wraps the device image before it is deleted.
+const KEEP_IMAGE: &str = r#"#!/bin/sh
+for word; do
+  case $word in *.openmp.image.wrapper*.o) cp -- "$word" "$0.o" || exit ;; esac
+done
+"#;
+
+pub struct Link<'a> {
+    pub clang: &'a ClangCommand,
+    pub toolchain: &'a Toolchain,
+    /// The driver's call of `clang-linker-wrapper`.
+    pub job: Job,
+    pub scratch: &'a Path,
+}
+
+impl Link<'_> {
+    pub fn run(self) -> Result<()> {
+        let runtime = installation::library_dir()?.join("libompforge-sim.so");
+        let exports = exports(&runtime)
+            .with_context(|| format!("cannot read the simulator's runtime, {}", runtime.display()))?;
+        let mut host_link = self.job.clone();
+        if let Some(bitcode) = self.link_device_code()? {
+            let image = self.build_image(&bitcode, &runtime, exports)?;
+            host_link.words.push(joined("--override-image=openmp=", &image));
+        }
+        host_link.words.extend([
+            "--wrap=__tgt_target_kernel".into(),
+            "--no-as-needed".into(),
+            runtime.into(),
+        ]);
+        host_link.run()
+    }
+
+    fn link_device_code(&self) -> Result<Option<Vec<u8>>> {
+        let stand_in = self.scratch.join("keep-image");
+        fs::write(&stand_in, KEEP_IMAGE)?;
+        fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o700))?;
+        let mut job = self.job.clone();
+        if self.toolchain.vendors.contains(&Vendor::Nvidia) && !self.optimizes_at_link_time() {
+            // nvlink would only join the objects: no optimizer runs, and so no plugin.
+            job.words.retain(|word| !String::from_utf8_lossy(word.as_bytes()).contains("-load-pass-plugin="));
+            job.words
+                .push(if self.toolchain.is_19() { "--opt-level=O0" } else { "--device-linker=-O0" }.into());
+        }
+        job.words.extend(["--embed-bitcode".into(), joined("--linker-path=", &stand_in)]);
+        job.run()?;
+        let wrapper = stand_in.with_extension("o");
+        if !wrapper.exists() {
+            return Ok(None);
+        }
+        let image = device_image(&fs::read(wrapper)?).context("cannot find the linked device code")?;
+        ensure!(
+            image.starts_with(b"BC"),
+            "an object holds GPU machine code; compile it with `ompforge sim` too"
+        );
+        Ok(Some(image))
+    }
+
+    fn optimizes_at_link_time(&self) -> bool {
+        self.clang.values("-foffload-lto").next().is_some() && !self.clang.has("-fno-offload-lto")
+    }
+
+    fn build_image(
+        &self,
+        bitcode: &[u8],
+        runtime: &Path,
+        runtime_exports: HashSet<String>,
+    ) -> Result<PathBuf> {
+        let (object, image) = (self.scratch.join("device.o"), self.scratch.join("device.so"));
+        let debug_level = self.clang.values("-g").next_back();
+        ompforge_sim_lower::lower(ompforge_sim_lower::Job {
+            llvm: &self.toolchain.lib.join(format!("libLLVM-{}.so", self.toolchain.llvm_major)),
+            bitcode,
+            runtime_exports,
+            keep_debug_info: debug_level.is_some_and(|level| level != "0"),
+            object: &object,
+        })?;
+        let linker = self.job.joined_value("--linker-path=").context("clang names no linker")?;
+        let mut command = Command::new(linker);
+        jobs::execute(command.args(["-shared", "-Bsymbolic", "-o"]).arg(&image).arg(object).arg(runtime))?;
+        Ok(image)
+    }
+}
+
+fn exports(library: &Path) -> Result<HashSet<String>> {
+    let bytes = fs::read(library)?;
+    let exports = object::File::parse(&*bytes)?.exports()?;
+    Ok(exports.iter().map(|export| String::from_utf8_lossy(export.name()).into()).collect())
+}
+
+/// The payload of the offload binary in a wrapper object.
+fn device_image(wrapper: &[u8]) -> Option<Vec<u8>> {
+    const ENTRY_OFFSET: usize = 16;
+    const IMAGE_OFFSET: usize = 24;
+    const IMAGE_SIZE: usize = 32;
+    let binary = object::File::parse(wrapper).ok()?.section_by_name(".llvm.offloading")?.data().ok()?;
+    let word = |offset: usize| Some(usize::from_le_bytes(*binary.get(offset..)?.first_chunk()?));
+    let entry = word(ENTRY_OFFSET)?;
+    Some(binary.get(word(entry + IMAGE_OFFSET)?..)?.get(..word(entry + IMAGE_SIZE)?)?.into())
+}

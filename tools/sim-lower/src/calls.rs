@@ -1,0 +1,132 @@
+//! Redirects GPU intrinsics and library functions to the runtime, and refuses those that it lacks.
+
+use anyhow::{Context, Result, bail, ensure};
+use libloading::Library;
+use ompforge_sim_abi::PREFIX;
+
+use crate::api::{Value, linkage, opcode};
+use crate::ir::{self, c_string, number};
+use crate::ptx;
+use crate::runtime::Runtime;
+
+/// PTX's rounding modifiers, with C's `FE_TOWARDZERO`, `FE_DOWNWARD` and `FE_UPWARD`.
+const ROUNDING_MODES: [(&str, u64); 3] = [("rz", 0xc00), ("rm", 0x400), ("rp", 0x800)];
+const IGNORED_MODIFIERS: [&str; 4] = ["rn", "ftz", "approx", "full"];
+
+pub fn redirect(runtime: &Runtime, instruction: Value) -> Result<()> {
+    match instruction.opcode() {
+        opcode::UNREACHABLE => {
+            runtime.before(instruction);
+            runtime.call("unreachable", ir::void(), &[]);
+            Ok(())
+        }
+        opcode::CALL => {
+            let line = instruction.source_line().unwrap_or_else(|| "device code".into());
+            redirect_call(runtime, instruction).context(line)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn redirect_call(runtime: &Runtime, call: Value) -> Result<()> {
+    let (callee, arguments) = (call.callee(), call.arguments());
+    let name = callee.name();
+    runtime.before(call);
+    let result = if let Some(text) = callee.as_asm_text() {
+        ptx::translate(runtime, call, &text)?
+    } else if let Some(intrinsic) = name.strip_prefix("llvm.") {
+        match intrinsic.split('.').next().unwrap_or_default() {
+            "nvvm" | "amdgcn" | "trap" | "readsteadycounter" | "readcyclecounter" => {
+                call_intrinsic(runtime, intrinsic, call, &arguments)
+                    .with_context(|| format!("the simulator does not support the intrinsic {name}"))?
+            }
+            // A GPU always fuses it.
+            "fmuladd" => runtime.call_external(&name.replace("fmuladd", "fma"), call.ty(), &arguments),
+            // It only tells AMD's back end that a variable is used.
+            "donothing" => call,
+            _ => return Ok(()),
+        }
+    } else if callee.as_function().is_some() && !callee.is_defined() && runtime.has(&name) {
+        runtime.call(&name, call.ty(), &arguments)
+    } else {
+        let has_lines = callee.as_function().is_some_and(|function| function.subprogram().is_some());
+        if !has_lines && !name.starts_with(PREFIX) && call.line() != 0 {
+            runtime.call("note_line", ir::void(), &[]);
+        }
+        return Ok(());
+    };
+    call.replace_and_erase(result);
+    Ok(())
+}
+
+/// Calls the export for a name such as `nvvm.shfl.sync.idx.i32` or `nvvm.fma.rz.ftz.f`, if there is one.
+pub fn call_intrinsic(runtime: &Runtime, name: &str, call: Value, arguments: &[Value]) -> Option<Value> {
+    let exact = name.replace('.', "_");
+    if runtime.has(&exact) {
+        return Some(runtime.call(&exact, call.ty(), arguments));
+    }
+    let (mut words, mut rounding) = (Vec::new(), None);
+    for word in name.split('.').filter(|word| !IGNORED_MODIFIERS.contains(word)) {
+        match (word, ROUNDING_MODES.iter().find(|(modifier, _)| *modifier == word)) {
+            (_, Some(&(_, mode))) => rounding = Some(mode),
+            ("f32", _) => words.push("f"),
+            ("f64", _) => words.push("d"),
+            _ => words.push(word),
+        }
+    }
+    let plain = Some(words.join("_")).filter(|plain| runtime.has(plain))?;
+    let round = |mode| runtime.call_external("fesetround", ir::int(32), &[number(32, mode)]);
+    rounding.map(round);
+    let result = runtime.call(&plain, call.ty(), arguments);
+    rounding.map(|_| round(0));
+    Some(result)
+}
+
+/// Binds math functions to the C library's. Any other undefined symbol would fail a GPU's link too.
+pub fn resolve_declarations(runtime: &Runtime) -> Result<()> {
+    let module = runtime.module;
+    for symbol in [module.functions(), module.globals()].concat() {
+        let name = symbol.name();
+        let ours = name.starts_with("llvm.") || name.starts_with(PREFIX);
+        if ours || symbol.is_defined() || symbol.first_use().is_none() {
+            continue;
+        }
+        match math_function(&name)?.filter(|_| symbol.as_function().is_some()) {
+            Some(host_name) => match module.function_named(c_string(&host_name).as_ptr()) {
+                Some(existing) if existing == symbol => {}
+                Some(existing) => {
+                    // A wrapper from a header, which may be the caller.
+                    ensure!(
+                        !existing.is_defined() || existing.linkage() == linkage::INTERNAL,
+                        "{name} is undefined"
+                    );
+                    if existing.is_defined() {
+                        existing.set_name(c"wrapper".as_ptr());
+                        symbol.set_name(c_string(&host_name).as_ptr());
+                    } else {
+                        symbol.replace_uses(existing);
+                    }
+                }
+                None => symbol.set_name(c_string(&host_name).as_ptr()),
+            },
+            None if symbol.linkage() == linkage::EXTERNAL_WEAK => symbol.replace_uses(symbol.ty().zero()),
+            None => bail!("undefined symbol in device code: {name}"),
+        }
+    }
+    Ok(())
+}
+
+/// The name in the C math library of a function such as `__ocml_exp_f32` or `expf`.
+fn math_function(name: &str) -> Result<Option<String>> {
+    let amd = name.strip_prefix("__ocml_").and_then(|rest| rest.rsplit_once('_'));
+    let host_name = match amd {
+        Some((function, "f32")) => format!("{function}f"),
+        Some((function, "f64")) => function.into(),
+        _ => name.into(),
+    };
+    let [math, c] = ["libm.so.6", "libc.so.6"].map(|library| unsafe { Library::new(library) });
+    let has = |library: Library| unsafe { library.get::<*const ()>(host_name.as_bytes()) }.is_ok();
+    // A search of the math library covers the C library too.
+    let found = has(math?) && (amd.is_some() || !has(c?));
+    Ok(found.then_some(host_name))
+}

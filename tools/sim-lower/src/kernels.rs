@@ -1,0 +1,126 @@
+//! Puts a stub in the place of each kernel. It hands the kernel's description and arguments to the runtime.
+
+use std::ffi::CStr;
+
+use crate::api::{self, Builder, Module, Value, linkage};
+use crate::ir::{self, UNNAMED, c_string, number};
+use crate::runtime::Runtime;
+
+const C_CONVENTION: u32 = 0;
+const KERNEL_CONVENTIONS: [u32; 2] = [71, 91];
+const MAX_THREADS: u64 = 1024;
+
+/// The facts for an `ompforge_sim_abi::Kernel` that only the GPU's attributes hold.
+pub struct Kernel {
+    function: Value,
+    /// A global constructor or destructor, which one thread runs.
+    single: bool,
+    amd: bool,
+    warp_size: u64,
+    max_threads: u64,
+    frame_bytes: u64,
+}
+
+pub fn find(module: Module, amd: bool) -> Vec<Kernel> {
+    let is_kernel = |function: &Value| {
+        let marked =
+            KERNEL_CONVENTIONS.contains(&function.convention()) || function.attribute("kernel").is_some();
+        marked && function.is_defined()
+    };
+    let kernels = module.functions().into_iter().filter(is_kernel).map(|function| (function, false));
+    let lists = [c"llvm.global_ctors", c"llvm.global_dtors"];
+    let singles =
+        lists.into_iter().flat_map(|list| listed_functions(module, list)).map(|function| (function, true));
+    let describe = |(function, single): (Value, bool)| {
+        let field = |name, index| function.attribute(name)?.split(',').nth(index)?.parse().ok();
+        let bound = field("amdgpu-flat-work-group-size", 1).or(field("nvvm.maxntid", 0));
+        Kernel {
+            function,
+            single,
+            amd,
+            warp_size: if amd { wave_size(function) } else { 32 },
+            max_threads: bound
+                .or(annotation(module, function, "maxntidx"))
+                .unwrap_or(MAX_THREADS)
+                .min(MAX_THREADS),
+            frame_bytes: field("amdgpu-lds-size", 0).unwrap_or(0),
+        }
+    };
+    kernels.chain(singles).map(describe).collect()
+}
+
+fn listed_functions(module: Module, list: &CStr) -> Vec<Value> {
+    let entries = module.global_named(list.as_ptr()).map(|list| list.initializer().operands());
+    entries.into_iter().flatten().filter_map(|entry| entry.operand(1).as_function()).collect()
+}
+
+fn wave_size(function: Value) -> u64 {
+    let features = function.attribute("target-features").unwrap_or_default();
+    if features.contains("+wavefrontsize32") { 32 } else { 64 }
+}
+
+/// LLVM 19 keeps launch bounds in metadata.
+fn annotation(module: Module, function: Value, key: &str) -> Option<u64> {
+    let nodes = module.metadata(c"nvvm.annotations").into_iter().filter(|node| node.operand_count() == 3);
+    let mut about = nodes.filter(|node| node.operand_or_null(0) == Some(function));
+    about.find(|node| node.operand(1).as_metadata_text() == key).map(|node| node.operand(2).as_number())
+}
+
+pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], variable_bytes: &[u64]) {
+    let module = runtime.module;
+    let sizes: Vec<_> = variable_bytes.iter().map(|&bytes| number(64, bytes)).collect();
+    let table = module.add_data(ir::int(64).const_array(sizes.as_ptr(), sizes.len() as u64));
+    for kernel in kernels {
+        let (body, name) = (kernel.function, kernel.function.name());
+        body.set_name(c_string(&format!("{name}.thread")).as_ptr());
+        body.set_convention(C_CONVENTION);
+        // libomptarget passes every argument as a word.
+        let words = vec![ir::int(64); body.parameter_count() as usize];
+        let stub = module.add_function(c_string(&name).as_ptr(), ir::signature(ir::void(), &words));
+        if kernel.single {
+            stub.set_linkage(linkage::INTERNAL);
+            body.replace_uses(stub);
+        }
+        let fields = [
+            module.add_string(&name),
+            add_entry(runtime, body),
+            number(64, kernel.amd.into()),
+            number(64, kernel.warp_size),
+            number(64, kernel.max_threads),
+            number(64, kernel.frame_bytes),
+            number(64, body.attached_number("llvm.amdgcn.lds.kernel.id").unwrap_or(u32::MAX.into())),
+            table,
+            number(64, sizes.len() as u64),
+        ];
+        let description = module.add_data(api::const_struct(fields.as_ptr(), fields.len() as u32, 0));
+        fill_stub(runtime, stub, if kernel.single { "launch_single" } else { "launch" }, description);
+    }
+}
+
+fn fill_stub(runtime: &Runtime, stub: Value, launcher: &str, description: Value) {
+    let builder = runtime.start_function(stub);
+    let arguments = builder.alloca(ir::int(64).array(stub.parameter_count().into()), UNNAMED);
+    for index in 0..stub.parameter_count() {
+        builder.store(stub.parameter(index), word(builder, arguments, index));
+    }
+    runtime.call(launcher, ir::void(), &[description, arguments]);
+    builder.return_void();
+}
+
+/// Adds the function that each thread starts in.
+fn add_entry(runtime: &Runtime, body: Value) -> Value {
+    let entry =
+        runtime.module.add_function(c"ompforge.entry".as_ptr(), ir::signature(ir::void(), &[ir::pointer()]));
+    entry.set_linkage(linkage::INTERNAL);
+    let builder = runtime.start_function(entry);
+    let load =
+        |index| builder.load(body.parameter(index).ty(), word(builder, entry.parameter(0), index), UNNAMED);
+    let arguments: Vec<_> = (0..body.parameter_count()).map(load).collect();
+    builder.invoke(body, ir::void(), &arguments);
+    builder.return_void();
+    entry
+}
+
+fn word(builder: Builder, words: Value, index: u32) -> Value {
+    builder.element(ir::int(64), words, &number(64, index.into()), 1, UNNAMED)
+}

@@ -1,0 +1,119 @@
+//! Turns linked, optimized GPU bitcode into an x86-64 object for the simulator.
+//!
+//! The code keeps its shape and is not optimized again. Shared variables become fixed addresses, memory
+//! accesses and GPU intrinsics become calls to the simulator's runtime, and each kernel gets a stub that
+//! libomptarget's CPU device can call.
+
+mod api;
+mod calls;
+mod ir;
+mod kernels;
+mod lockstep;
+mod memory;
+mod ptx;
+mod runtime;
+
+use std::collections::HashSet;
+use std::ffi::{CStr, CString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::ptr;
+
+use anyhow::{Context, Result, bail};
+
+use crate::api::{Machine, Module};
+use crate::runtime::Runtime;
+
+const HOST_TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
+
+pub struct Job<'a> {
+    /// The shared library of the LLVM that wrote the bitcode.
+    pub llvm: &'a Path,
+    pub bitcode: &'a [u8],
+    /// The symbols that the simulator's runtime exports. They decide which intrinsics are supported.
+    pub runtime_exports: HashSet<String>,
+    pub keep_debug_info: bool,
+    pub object: &'a Path,
+}
+
+pub fn lower(job: Job) -> Result<()> {
+    api::load(job.llvm)?;
+    let module = parse(job.bitcode)?;
+    let amd = ir::string(module.triple()).starts_with("amdgcn");
+    finish_gpu_pipeline(module)?;
+    let kernels = kernels::find(module, amd);
+    let machine = retarget(module);
+
+    let runtime = Runtime::new(module, job.runtime_exports);
+    let variable_bytes = memory::place_shared_variables(module)?;
+    let functions: Vec<_> = module.functions().into_iter().filter(|function| function.is_defined()).collect();
+    lockstep::mark_positions(&runtime, &functions, amd);
+    for instruction in functions.iter().flat_map(|function| function.instructions()) {
+        memory::check_accesses(&runtime, instruction);
+        calls::redirect(&runtime, instruction)?;
+    }
+    calls::resolve_declarations(&runtime)?;
+    kernels::add_stubs(&runtime, &kernels, &variable_bytes);
+
+    if !job.keep_debug_info {
+        module.strip_debug_info();
+    }
+    module.check().context("the simulator made invalid IR")?;
+    emit(machine, module, job.object)
+}
+
+fn parse(bitcode: &[u8]) -> Result<Module> {
+    let buffer = api::buffer(bitcode.as_ptr(), bitcode.len(), c"device code".as_ptr());
+    let (mut module, mut message) = (None, ptr::null());
+    api::context().parse(buffer, &mut module, &mut message);
+    let module = module.with_context(|| ir::string(message))?;
+    module.check().context("the device code is invalid")?;
+    Ok(module)
+}
+
+/// Does what the GPU back ends would: they pack variable arguments in a buffer. Then gives each loop one latch.
+fn finish_gpu_pipeline(module: Module) -> Result<()> {
+    let options = [c"ompforge".as_ptr(), c"-expand-variadics-override=lowering".as_ptr()];
+    api::parse_options(options.len() as i32, options.as_ptr(), ir::UNNAMED);
+    module.run(c"globaldce,expand-variadics")?;
+    module.functions().into_iter().for_each(|function| function.allow_passes());
+    module.run(c"loop-simplify")
+}
+
+fn retarget(module: Module) -> Machine {
+    const UNOPTIMIZED: u32 = 0;
+    const POSITION_INDEPENDENT: u32 = 2;
+    const DEFAULT_CODE_MODEL: u32 = 0;
+    api::initialize_target_info();
+    api::initialize_target();
+    api::initialize_target_mc();
+    api::initialize_asm_printer();
+    let (triple, cpu) = (HOST_TRIPLE.as_ptr(), c"x86-64".as_ptr());
+    let target = api::target_named(cpu);
+    let machine =
+        target.machine(triple, cpu, ir::UNNAMED, UNOPTIMIZED, POSITION_INDEPENDENT, DEFAULT_CODE_MODEL);
+    module.set_triple(triple);
+    module.set_layout(machine.layout());
+    for function in module.functions() {
+        function.remove_attribute("target-cpu");
+        function.remove_attribute("target-features");
+    }
+    for list in [c"llvm.used", c"llvm.compiler.used"] {
+        module.global_named(list.as_ptr()).inspect(|list| list.delete_global());
+    }
+    machine
+}
+
+fn emit(machine: Machine, module: Module, object: &Path) -> Result<()> {
+    const OBJECT_FILE: u32 = 1;
+    let mut message = ptr::null();
+    match machine.emit(
+        module,
+        CString::new(object.as_os_str().as_bytes())?.as_ptr(),
+        OBJECT_FILE,
+        &mut message,
+    ) {
+        0 => Ok(()),
+        _ => bail!("cannot write {}: {}", object.display(), ir::string(message)),
+    }
+}

@@ -1,0 +1,67 @@
+//! One run of a kernel: what all its threads share.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
+
+use fastrand::Rng;
+use ompforge_sim_abi::Kernel;
+
+use crate::amd::DispatchData;
+use crate::geometry::Geometry;
+
+pub struct Launch {
+    pub kernel: &'static Kernel,
+    pub arguments: *const u64,
+    pub geometry: Geometry,
+    pub dynamic_shared_bytes: u64,
+    pub dispatch_data: DispatchData,
+    /// How many atomic reads in a row have seen nothing new.
+    pub stale_polls: Cell<u32>,
+    rng: RefCell<Rng>,
+}
+
+impl Launch {
+    pub fn new(
+        kernel: &'static Kernel,
+        arguments: *const u64,
+        geometry: Geometry,
+        dynamic_shared_bytes: u64,
+        seed: u64,
+    ) -> Launch {
+        Launch {
+            kernel,
+            arguments,
+            geometry,
+            dynamic_shared_bytes,
+            dispatch_data: DispatchData::new(geometry),
+            stale_polls: Cell::new(0),
+            rng: RefCell::new(Rng::with_seed(seed)),
+        }
+    }
+
+    pub fn warp_size(&self) -> u32 {
+        self.kernel.warp_size as u32
+    }
+
+    pub fn garbage(&self) -> u64 {
+        self.rng.borrow_mut().u64(..)
+    }
+
+    pub fn fill_with_garbage(&self, memory: &mut [u8]) {
+        self.rng.borrow_mut().fill(memory);
+    }
+
+    pub fn random_below(&self, bound: u32) -> u32 {
+        self.rng.borrow_mut().u32(..bound)
+    }
+
+    /// The position of one of the set bits.
+    pub fn random_member(&self, mask: u64) -> usize {
+        let skipped = self.random_below(mask.count_ones());
+        (0..skipped).fold(mask, |mask, _| mask & (mask - 1)).trailing_zeros() as usize
+    }
+}
+
+pub fn kernel_name(kernel: &Kernel) -> String {
+    unsafe { CStr::from_ptr(kernel.name) }.to_string_lossy().into()
+}

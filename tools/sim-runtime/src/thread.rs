@@ -1,0 +1,210 @@
+//! A GPU thread as device code sees it.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_char};
+use std::ops::Range;
+use std::ptr;
+use std::rc::Rc;
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use corosensei::{Coroutine, Yielder};
+
+use crate::launch::{Launch, kernel_name};
+use crate::memory::{PollHistory, SharedMemory};
+use crate::stacks::Stack;
+use crate::warp::Operation;
+use crate::{exports, fault};
+
+/// `file:line`, or null in code without line tables, such as the OpenMP device runtime.
+pub type Site = *const c_char;
+
+/// Why a thread hands control back to the scheduler.
+#[derive(Clone, Copy)]
+pub enum Pause {
+    /// Its share of memory accesses is used up.
+    Preempted,
+    /// It waits, in a loop, for another thread to write something.
+    Spinning,
+    Exited,
+    /// It waits for the lanes in `members` to ask for the same operation.
+    Sync {
+        members: u64,
+        operation: Operation,
+        value: u64,
+    },
+    /// It waits for the lanes that reach the same place in lockstep.
+    Meet {
+        operation: Operation,
+        value: u64,
+    },
+    /// It waits for `threads` threads, or for the whole block. The answer counts the true `vote`s.
+    Barrier {
+        id: u32,
+        threads: Option<u32>,
+        vote: bool,
+    },
+}
+
+/// What the threads of a block share.
+pub struct Team {
+    pub launch: Rc<Launch>,
+    pub index: u64,
+    pub shared: SharedMemory,
+}
+
+pub struct Thread {
+    pub team: Rc<Team>,
+    pub index: u32,
+    pub stack: Range<usize>,
+    /// The memory accesses left before the thread is preempted.
+    pub budget: Cell<u32>,
+    /// The position in program order of each call in progress, outermost first.
+    pub path: RefCell<Vec<u32>>,
+    pub polls: PollHistory,
+    site: Cell<Site>,
+    yielder: Cell<*const Yielder<u64, Pause>>,
+}
+
+thread_local!(static RUNNING: Cell<*const Thread> = const { Cell::new(ptr::null()) });
+
+pub fn running() -> Option<&'static Thread> {
+    // SAFETY: `Fiber::resume` sets the pointer only while that thread's code runs.
+    unsafe { RUNNING.get().as_ref() }
+}
+
+pub fn current() -> &'static Thread {
+    running().expect("device code runs on a fiber")
+}
+
+/// The current thread, after noting where it is.
+pub fn at(site: Site) -> &'static Thread {
+    let thread = current();
+    if !site.is_null() {
+        thread.site.set(site);
+    }
+    thread
+}
+
+impl Thread {
+    pub fn launch(&self) -> &Launch {
+        &self.team.launch
+    }
+
+    pub fn lane(&self) -> u32 {
+        self.index & (self.launch().warp_size() - 1)
+    }
+
+    pub fn id_in_block(&self, axis: usize) -> u32 {
+        coordinate(self.index.into(), self.launch().geometry.threads, axis)
+    }
+
+    pub fn block_id(&self, axis: usize) -> u32 {
+        coordinate(self.team.index, self.launch().geometry.blocks, axis)
+    }
+
+    /// Returns the scheduler's answer.
+    pub fn pause(&self, reason: Pause) -> u64 {
+        // SAFETY: the yielder lives as long as the fiber that is calling.
+        unsafe { &*self.yielder.get() }.suspend(reason)
+    }
+
+    /// The last source line that the thread was seen at.
+    pub fn line(&self) -> String {
+        match self.site.get() {
+            site if site.is_null() => "an unknown line".into(),
+            site => unsafe { CStr::from_ptr(site) }.to_string_lossy().into(),
+        }
+    }
+
+    #[cold]
+    pub fn fail(&self, problem: &str) -> ! {
+        let (kernel, block) = (kernel_name(self.launch().kernel), self.team.index);
+        fault::stop(&format!(
+            "{problem}\n  in {kernel}, block {block}, thread {} at {}",
+            self.index,
+            self.line()
+        ))
+    }
+}
+
+fn coordinate(index: u64, sizes: [u32; 3], axis: usize) -> u32 {
+    let stride: u64 = sizes[..axis].iter().map(|&size| u64::from(size)).product();
+    (index / stride % u64::from(sizes[axis])) as u32
+}
+
+/// A GPU thread as the scheduler sees it.
+pub struct Fiber {
+    pub thread: Box<Thread>,
+    coroutine: Coroutine<u64, Pause, (), Stack>,
+}
+
+impl Fiber {
+    pub fn start(team: Rc<Team>, index: u32) -> Fiber {
+        let stack = Stack::take();
+        let thread = Box::new(Thread {
+            team,
+            index,
+            stack: stack.range(),
+            budget: Cell::new(0),
+            path: RefCell::default(),
+            polls: PollHistory::default(),
+            site: Cell::new(ptr::null()),
+            yielder: Cell::new(ptr::null()),
+        });
+        let coroutine = Coroutine::with_stack(stack, |yielder, _| {
+            let thread = current();
+            thread.yielder.set(yielder);
+            unsafe { (thread.launch().kernel.entry)(thread.launch().arguments) }
+        });
+        Fiber { thread, coroutine }
+    }
+
+    pub fn resume(&mut self, answer: u64, budget: u32) -> Pause {
+        self.thread.budget.set(budget);
+        RUNNING.set(&*self.thread);
+        let result = self.coroutine.resume(answer);
+        RUNNING.set(ptr::null());
+        result.as_yield().unwrap_or(Pause::Exited)
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        // SAFETY: a thread that exits in mid-call has nothing on its stack to destroy.
+        unsafe { self.coroutine.force_reset() }
+    }
+}
+
+pub fn nanoseconds() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64
+}
+
+/// A cycle counter that leaps, so that delay loops end at once and a seed still fixes the schedule.
+pub fn cycles() -> u64 {
+    thread_local!(static CYCLES: Cell<u64> = const { Cell::new(0) });
+    CYCLES.replace(CYCLES.get() + 100_003)
+}
+
+exports! {
+    fn note_line(site: Site) {
+        at(site);
+    }
+
+    fn enter(position: u32, site: Site) {
+        at(site).path.borrow_mut().push(position);
+    }
+
+    fn leave() {
+        current().path.borrow_mut().pop();
+    }
+
+    fn readsteadycounter() -> u64 {
+        nanoseconds()
+    }
+
+    fn readcyclecounter() -> u64 {
+        cycles()
+    }
+}
