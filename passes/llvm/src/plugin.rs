@@ -35,6 +35,7 @@ macro_rules! export_plugin {
 
 pub fn info<P: Plugin>() -> Info {
     unsafe extern "C" fn register<P: Plugin>(builder: *mut c_void) {
+        unsafe { crate::gate::note_pipeline(builder) };
         P::register(&mut unsafe { PassBuilder::from_raw(builder) });
     }
     require_own_llvm();

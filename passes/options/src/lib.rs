@@ -1,6 +1,9 @@
 //! Pass names and options. One parser serves the command's flags, the `OMPFORGE_OPTIONS` variable
 //! that carries them into the compiler, and opt's `NAME<params>`.
 
+pub mod probe;
+pub mod symbol;
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;

@@ -2,6 +2,8 @@
 
 #![deny(unsafe_code)]
 
+mod bisect;
+mod fp_strict;
 mod runner;
 
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
@@ -29,8 +31,12 @@ impl Plugin for Ompforge {
 }
 
 fn at(stage: Stage) -> impl Fn(ompforge_llvm::Module) -> bool {
-    let runner = Runner { stage, options: options("") };
-    move |module| runner.run(module)
+    let options = options("");
+    move |module| bisect::around(module, stage, &options, |options| Runner { stage, options }.run(module))
+}
+
+fn is_device_code(module: ompforge_llvm::Module) -> bool {
+    ["nvptx", "amdgcn"].iter().any(|gpu| module.triple().starts_with(gpu))
 }
 
 /// Reads `NAME` or `NAME<params>` from opt's pipeline. Other names belong to LLVM.

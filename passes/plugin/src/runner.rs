@@ -1,5 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
+use crate::fp_strict;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
 use std::time::Instant;
@@ -23,7 +24,18 @@ pub struct Runner {
 impl Runner {
     /// Returns whether the module changed.
     pub fn run(&self, module: Module) -> bool {
-        self.step(module, &[], || false)
+        self.keep_arithmetic_strict(module)
+    }
+
+    /// Comes first at each stage, while named functions are not yet inlined.
+    fn keep_arithmetic_strict(&self, module: Module) -> bool {
+        let by_name = self.stage == Stage::Named(Some(Pass::FpStrict));
+        if by_name || self.stage == Stage::CompileStart {
+            fp_strict::survey(module, &self.options);
+        }
+        let at_link = matches!(self.stage, Stage::LinkStart | Stage::LinkEnd);
+        (by_name || self.options.fp_strict.is_some() && !at_link)
+            && self.step(module, &[Pass::FpStrict], || fp_strict::run(module, &self.options))
     }
 
     /// Runs `work` if one of the `passes` that it serves is enabled.

@@ -1,0 +1,99 @@
+//! Device symbols, under the names that users know from their source.
+
+use cpp_demangle::DemangleOptions;
+
+const REGION_PREFIX: &str = "__omp_offloading_";
+
+/// A symbol's place in the source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Origin<'a> {
+    /// The function itself, or the one around a target region. It may be mangled.
+    mangled: &'a str,
+    /// The line of the `target` directive, for a kernel and the functions outlined from it.
+    pub line: Option<u32>,
+}
+
+impl<'a> Origin<'a> {
+    pub fn of(symbol: &'a str) -> Self {
+        // LLVM marks its copies with `.suffix`, which PTX spells `_$_suffix`.
+        let plain = symbol.split('.').next().and_then(|name| name.split("_$_").next()).unwrap_or(symbol);
+        Self::of_region(plain).unwrap_or(Origin { mangled: plain, line: None })
+    }
+
+    /// Reads `__omp_offloading_DEVICE_FILE_FUNCTION_lLINE[_SUFFIX]`.
+    fn of_region(symbol: &'a str) -> Option<Self> {
+        let rest = symbol.strip_prefix(REGION_PREFIX)?.splitn(3, '_').nth(2)?;
+        rest.rmatch_indices("_l").find_map(|(at, marker)| {
+            let line = rest[at + marker.len()..].split('_').next()?.parse().ok()?;
+            Some(Origin { mangled: &rest[..at], line: Some(line) })
+        })
+    }
+
+    fn demangled(self, options: DemangleOptions) -> String {
+        // A short C name such as `f` is also a mangled type.
+        let symbol = Some(self.mangled).filter(|name| name.starts_with("_Z"));
+        let text = symbol.and_then(|name| cpp_demangle::Symbol::new(name).ok()?.demangle(&options).ok());
+        text.unwrap_or_else(|| self.mangled.into())
+    }
+
+    /// The function with its parameter types, such as `grid::relax<float>(float*, int)`.
+    pub fn signature(self) -> String {
+        self.demangled(DemangleOptions::new().no_return_type())
+    }
+
+    /// Such as `grid::relax<float>:12`.
+    pub fn label(self) -> String {
+        let name = self.demangled(DemangleOptions::new().no_return_type().no_params());
+        self.line.map_or_else(|| name.clone(), |line| format!("{name}:{line}"))
+    }
+}
+
+/// Whether the user means `symbol` by `pattern`: the symbol itself, or `FUNCTION[:LINE]`, where the
+/// function may lack its leading scopes and its template arguments.
+pub fn matches(pattern: &str, symbol: &str) -> bool {
+    let origin = Origin::of(symbol);
+    let with_line = pattern.rsplit_once(':').and_then(|(name, line)| Some((name, line.parse().ok()?)));
+    let (wanted, line) = with_line.map_or((pattern, None), |(name, line)| (name, Some(line)));
+    let name = Origin { line: None, ..origin }.label();
+    let is_wanted = |name: &str| name.strip_suffix(wanted).is_some_and(|s| s.is_empty() || s.ends_with("::"));
+    let same_function = wanted == origin.mangled
+        || wanted == origin.signature()
+        || is_wanted(&name)
+        || is_wanted(&without_template_arguments(&name));
+    pattern == symbol || same_function && (line.is_none() || line == origin.line)
+}
+
+fn without_template_arguments(name: &str) -> String {
+    let mut depth = 0;
+    let outside = name.chars().filter(|&character| {
+        depth += i32::from(character == '<');
+        let is_outside = depth == 0;
+        depth -= i32::from(character == '>');
+        is_outside
+    });
+    outside.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KERNEL: &str = "__omp_offloading_fe00_9a__ZN4grid5relaxIfEEvPT_i_l12";
+
+    #[test]
+    fn regions_know_their_function_and_line() {
+        assert_eq!(Origin::of(KERNEL).signature(), "grid::relax<float>(float*, int)");
+        assert_eq!(Origin::of("__omp_offloading_1_2_do_l2_norm_l7_1_omp_outlined.3").label(), "do_l2_norm:7");
+        assert_eq!(Origin::of("f_$_internalized").label(), "f");
+    }
+
+    #[test]
+    fn patterns_may_leave_out_scopes_template_arguments_and_the_line() {
+        for pattern in [KERNEL, "relax", "relax:12", "grid::relax", "relax<float>"] {
+            assert!(matches(pattern, KERNEL), "{pattern}");
+        }
+        for pattern in ["lax", "relax:1", "grid", "relax<double>", ""] {
+            assert!(!matches(pattern, KERNEL), "{pattern}");
+        }
+    }
+}
