@@ -85,6 +85,7 @@ packages_without_llvm() {
   awk -F'"' '/^name = / { print "--package=" $2; nextfile }' "$repository"/{passes/options,tools/*}/Cargo.toml
 }
 
-has_nvidia_gpu() { nvidia-smi -L 2>/dev/null | grep -q GPU; }
-
-export repository
+# build_tool PACKAGE: builds one of the workspace's programs and prints its path.
+build_tool() {
+  (cd "$repository" && cargo build --quiet --target-dir target -p "$1") && echo "$repository/target/debug/$1"
+}

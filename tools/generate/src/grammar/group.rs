@@ -1,0 +1,176 @@
+//! Statements that all threads of a parallel region reach together.
+
+use super::reduction::Place;
+use super::scope::{Rules, Scope};
+use super::{Construct, Generator, braces, expect, pragma};
+use crate::program::Node;
+
+fn barrier() -> Node {
+    pragma("barrier", &[])
+}
+
+impl Generator {
+    /// Chooses a parallel region's clauses and returns the scope inside it.
+    pub(super) fn start_parallel(&self, outer: &Scope, construct: &mut Construct) -> Scope {
+        let mut inner = Scope { level: outer.level + 1, rules: Rules::Free, ..outer.nested() };
+        self.add_parallel_clauses(outer, &inner, construct);
+        self.inherit_reductions(&mut inner, construct);
+        if self.chance(50) {
+            self.add_reductions(outer, &mut inner, Place::Elsewhere, construct);
+        }
+        inner.shared_reductions.clear();
+        inner
+            .shared_reductions
+            .extend(self.chance(35).then(|| self.reduction(outer, Place::Elsewhere, construct)));
+        inner.accumulators.extend(self.chance(30).then(|| self.guarded_variable(outer, construct)));
+        inner
+    }
+
+    pub(super) fn parallel_body(&self, outer: &Scope, inner: &Scope, construct: &mut Construct) -> Vec<Node> {
+        let mut body = std::mem::take(&mut construct.entry);
+        if self.chance(25) {
+            body.push(self.census(outer, construct));
+        }
+        body.extend(self.group_block(inner));
+        body
+    }
+
+    /// Checks that the threads that run are exactly those that the queries speak of.
+    fn census(&self, outer: &Scope, construct: &mut Construct) -> Node {
+        let (sum, count) = (self.name("ids"), self.name("threads"));
+        construct.before.push(Node::Line(format!("int {sum} = 0, {count} = 0;")));
+        construct.after.push(self.store(outer, &format!("2 * {sum} == {count} * ({count} + 1)")));
+        construct.results.extend([sum.clone(), count.clone()]);
+        Node::Optional(vec![
+            pragma("atomic", &[]),
+            Node::Line(format!("{sum} += omp_get_thread_num() + 1;")),
+            Node::Line(format!("if (omp_get_thread_num() == 0) {count} = omp_get_num_threads();")),
+        ])
+    }
+
+    pub(super) fn group_block(&self, scope: &Scope) -> Vec<Node> {
+        let mut scope = scope.clone();
+        let mut block = Vec::new();
+        for _ in 0..self.pick(if scope.room > 1 { &[1, 2, 2, 3] } else { &[1, 1, 1, 2] }) {
+            if self.chance(20) {
+                let (variable, declaration) = self.declare(&scope, None);
+                block.push(declaration);
+                scope.readable.push(variable);
+            }
+            block.push(Node::Optional(self.group_statement(&scope)));
+        }
+        block
+    }
+
+    fn group_statement(&self, scope: &Scope) -> Vec<Node> {
+        if !scope.writable.is_empty() && self.chance(40) {
+            return [
+                vec![barrier()],
+                self.shared_write(scope),
+                self.chance(70).then(|| self.worksharing_loop(scope)).unwrap_or_default(),
+            ]
+            .concat();
+        }
+        let has_room = scope.room > 0;
+        match self.below(13) {
+            0 if has_room => self.branch(scope, Self::group_block),
+            1 if has_room => self.group_rounds(scope),
+            2 if has_room => self.call(scope, Self::group_block),
+            3 => {
+                vec![self.one_thread(self.pick(&["single", "single nowait", "master"]), &scope.concurrent())]
+            }
+            4 => vec![pragma(self.pick(&["sections", "sections nowait"]), &[]), braces(self.sections(scope))],
+            5 => self.queries(scope),
+            6 => vec![barrier()],
+            7 | 8 => {
+                let mut inner = scope.concurrent();
+                let (header, _, id) =
+                    self.strided_loop("thread", &mut inner, self.trip_count(scope.max_trips()));
+                vec![Node::Block(header, [vec![id], self.sequential_block(&inner)].concat())]
+            }
+            _ => self.worksharing_loop(scope),
+        }
+    }
+
+    /// A loop that every thread runs in full. Each round has its own words of `out`.
+    fn group_rounds(&self, scope: &Scope) -> Vec<Node> {
+        let (mut inner, round) = (scope.nested(), self.name("round"));
+        let rounds = self.trip_count(scope.max_trips().min(3));
+        let id = self.enter_iteration(&mut inner, &round, rounds);
+        let header = format!("for (int {round} = 0; {round} < {}; {round}++)", self.maybe_hidden(rounds));
+        vec![Node::Block(header, [vec![id], self.group_block(&inner)].concat())]
+    }
+
+    fn one_thread(&self, directive: &str, inner: &Scope) -> Node {
+        let mut body = vec![self.assignment(inner)];
+        body.extend(
+            (directive.starts_with("ma") && self.chance(30)).then(|| expect("omp_get_thread_num() == 0")),
+        );
+        body.extend(self.sequential_block(inner));
+        Node::Optional(vec![pragma(directive, &[]), braces(body)])
+    }
+
+    pub(super) fn sections(&self, scope: &Scope) -> Vec<Node> {
+        let section = |_| [pragma("section", &[]), braces(self.sequential_block(&scope.concurrent()))];
+        (0..self.pick(&[1, 2, 3])).flat_map(section).collect()
+    }
+
+    fn worksharing_loop(&self, scope: &Scope) -> Vec<Node> {
+        let directive = self.pick(&["for", "for", "for", "for", "for", "for simd", "loop bind(parallel)"]);
+        let mut this = self.start_loop(directive, scope, None);
+        if this.has("simd") || this.has("loop") {
+            this.inner.accumulators.clear();
+        }
+        if self.chance(15) {
+            self.add_private(scope, &mut this, "private");
+        }
+        if this.has("loop") {
+            return self.finish_loop(this);
+        }
+        let shared =
+            self.pick_any(&scope.writable).filter(|variable| variable.is_plain_scalar() && self.chance(25));
+        this.construct.clauses.extend(shared.map(|variable| format!("firstprivate({})", variable.name)));
+        match scope.shared_reductions.first().filter(|_| self.chance(80)) {
+            Some(reduction) => {
+                this.construct.clauses.push(reduction.clause());
+                this.inner.accumulators.push(reduction.clone());
+            }
+            None => this.construct.clauses.extend(self.chance(35).then(|| "nowait".into())),
+        }
+        self.finish_loop(this)
+    }
+
+    /// Writes shared variables, and ends in a barrier, explicit or implied.
+    fn shared_write(&self, scope: &Scope) -> Vec<Node> {
+        if let Some(array) = self.array_to_fill(scope).filter(|_| self.chance(75)) {
+            if self.chance(50) {
+                let mut inner = scope.concurrent();
+                let (header, index, id) = self.strided_loop("thread", &mut inner, array.length.unwrap_or(0));
+                return vec![Node::Block(header, vec![id, self.fill(&array, &index, &mut inner)]), barrier()];
+            }
+            let mut this = self.start_loop("for", scope, array.length);
+            this.construct.entry.push(self.fill(&array, &this.index, &mut this.inner));
+            return self.finish_loop(this);
+        }
+        let variable = self.pick(&scope.writable);
+        if variable.is_plain_scalar() && self.chance(50) {
+            let mut this = self.start_loop("for", scope, None);
+            this.inner.hide(&variable);
+            let (clause, operator) = match this.trips() > 0 && self.chance(50) {
+                true => ("lastprivate(", "="),
+                false => ("reduction(^ : ", "^="),
+            };
+            this.construct.clauses.push(format!("{clause}{})", variable.name));
+            this.construct.entry.push(Node::Line(format!(
+                "{} {operator} {};",
+                variable.name,
+                self.value(&this.inner)
+            )));
+            return self.finish_loop(this);
+        }
+        match self.pick(&["single", "single", "master", "masked"]) {
+            "single" => vec![self.one_thread("single", &scope.nested())],
+            directive => vec![self.one_thread(directive, &scope.nested()), barrier()],
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Target regions, and the statements that every team runs.
+
+use super::reduction::Place;
+use super::scope::{Rules, Scope};
+use super::{Construct, Feature, Generator, braces, expect, pragma};
+use crate::program::Node;
+
+const COMBINED_LOOPS: [&str; 13] = [
+    "teams distribute parallel for",
+    "teams distribute parallel for",
+    "teams distribute parallel for",
+    "teams distribute parallel for",
+    "teams distribute parallel for",
+    "teams distribute parallel for simd",
+    "teams distribute",
+    "teams distribute",
+    "teams distribute",
+    "teams distribute",
+    "teams distribute simd",
+    "teams loop",
+    "parallel for",
+];
+
+impl Generator {
+    /// Host code that launches one kernel and stores its results.
+    pub(super) fn kernel(&self) -> Vec<Node> {
+        let mut host = Scope::host();
+        let (variable, declaration) = self.declare(&host, self.pick(&[None, None, Some(7)]));
+        host.readable.push(variable);
+        let launch = match self.below(20) {
+            0..12 => self.combined_loop(&host),
+            12..17 => self.teams_region(&host),
+            17 => self.target("", Construct::default(), braces(self.sequential_block(&host))),
+            _ => self.target_parallel(&host),
+        };
+        // A second launch shows state that the first left behind.
+        let header = if self.chance(15) { "for (int launch = 0; launch < 2; launch++)" } else { "" };
+        vec![declaration, Node::Block(header.into(), launch)]
+    }
+
+    /// Puts `target` before the directive, on its line or on one of its own.
+    fn target(&self, directive: &str, mut construct: Construct, statement: Node) -> Vec<Node> {
+        let is_split = !directive.is_empty() && self.chance(20);
+        let mut clauses = vec!["map(tofrom : out[:size])".to_string()];
+        // A combined construct maps its reduction and lastprivate items by itself.
+        let is_implied = !is_split && directive.contains("distribute") && self.chance(60);
+        if !is_implied && !construct.results.is_empty() {
+            clauses.push(format!("map(tofrom : {})", construct.results.join(", ")));
+        }
+        if self.uses(Feature::TargetNowait, 4) {
+            clauses.push("nowait".into());
+            construct.after.insert(0, pragma("taskwait", &[]));
+        }
+        let directives = match is_split {
+            true => vec![pragma("target", &clauses), pragma(directive, &construct.clauses)],
+            false => {
+                vec![pragma(&format!("target {directive}"), &[clauses, construct.clauses.clone()].concat())]
+            }
+        };
+        construct.around(directives, statement)
+    }
+
+    /// Returns the clauses and a check of the number of teams.
+    fn teams_clauses(&self, scope: &mut Scope, percent_with_count: u64) -> (Vec<String>, Vec<Node>) {
+        let (mut clauses, mut checks) = (Vec::new(), Vec::new());
+        if self.chance(percent_with_count) {
+            let teams = self.pick(&[1, 1, 2, 2, 3, 3, 5, 7, 8, 33, 67]);
+            clauses.push(format!("num_teams({})", self.maybe_hidden(teams)));
+            checks.extend(self.chance(30).then(|| expect(&format!("omp_get_num_teams() <= {teams}"))));
+        }
+        if self.chance(50) {
+            scope.max_threads = self.thread_count();
+            clauses.push(format!("thread_limit({})", self.maybe_hidden(scope.max_threads)));
+        }
+        (clauses, checks)
+    }
+
+    fn combined_loop(&self, host: &Scope) -> Vec<Node> {
+        let directive = self.pick(&COMBINED_LOOPS);
+        let mut host = host.clone();
+        let has_teams = directive.starts_with("teams");
+        let (clauses, checks) =
+            if has_teams { self.teams_clauses(&mut host, 50) } else { Default::default() };
+        let mut this = self.start_loop(directive, &host, None);
+        this.construct.clauses.extend(clauses);
+        if this.inner.rules == Rules::Free {
+            this.construct.entry.extend(checks);
+        }
+        let place = if directive == COMBINED_LOOPS[0] { Place::CombinedLoop } else { Place::Elsewhere };
+        self.add_reductions(&host, &mut this.inner, place, &mut this.construct);
+        self.add_data_clauses(&host, &mut this);
+        let statement = self.loop_statement(&mut this);
+        self.target(directive, this.construct, statement)
+    }
+
+    fn target_parallel(&self, host: &Scope) -> Vec<Node> {
+        let mut construct = Construct::default();
+        let inner = self.start_parallel(host, &mut construct);
+        let body = self.parallel_body(host, &inner, &mut construct);
+        self.target("parallel", construct, braces(body))
+    }
+
+    fn teams_region(&self, host: &Scope) -> Vec<Node> {
+        let mut team = Scope { rules: Rules::InTeams, ..host.clone() };
+        let (clauses, mut body) = self.teams_clauses(&mut team, 92);
+        let mut construct = Construct { clauses, ..Construct::default() };
+        if self.chance(50) {
+            self.add_reductions(host, &mut team, Place::Elsewhere, &mut construct);
+        }
+        for _ in 0..self.pick(&[1, 1, 1, 2]) {
+            if self.chance(30) {
+                let (variable, declaration) = self.declare(&team, None);
+                body.push(declaration);
+                team.readable.push(variable);
+            }
+            body.push(Node::Optional(self.team_statement(&team)));
+        }
+        self.target("teams", construct, braces(body))
+    }
+
+    fn team_statement(&self, team: &Scope) -> Vec<Node> {
+        match self.below(10) {
+            0 => vec![Node::Block(
+                "if (omp_get_team_num() == 0)".into(),
+                self.sequential_block(&team.nested()),
+            )],
+            1 | 2 => {
+                let mut inner = team.nested();
+                let (header, _, id) = self.strided_loop("team", &mut inner, self.trip_count(13));
+                vec![Node::Block(header, [vec![id], self.sequential_block(&inner)].concat())]
+            }
+            3 | 4 => self.block_style(team),
+            _ => {
+                let directive = self.pick(&[
+                    "distribute",
+                    "distribute",
+                    "distribute parallel for",
+                    "distribute parallel for simd",
+                ]);
+                let mut this = self.start_loop(directive, team, None);
+                if this.has("parallel") {
+                    self.inherit_reductions(&mut this.inner, &mut this.construct);
+                }
+                if self.chance(20) {
+                    self.add_private(team, &mut this, "private");
+                }
+                self.finish_loop(this)
+            }
+        }
+    }
+
+    /// The shape of ported CUDA: one parallel region whose threads share a tile and loop over blocks.
+    fn block_style(&self, team: &Scope) -> Vec<Node> {
+        let mut inner = Scope { level: 1, rules: Rules::Free, ..team.nested() };
+        let mut construct = Construct::default();
+        self.add_parallel_clauses(team, &inner, &mut construct);
+        self.inherit_reductions(&mut inner, &mut construct);
+        let (header, _, id) = self.strided_loop("team", &mut inner, self.trip_count(7));
+        let (tile, declaration) = self.declare(team, Some(self.pick(&[1, 33, 64, 257])));
+        construct.before.push(declaration);
+        // Each block starts from fresh contents, whichever blocks its team ran before.
+        let length = tile.length.unwrap_or(0);
+        let reset = format!(
+            "for (int e = omp_get_thread_num(); e < {length}; e += omp_get_num_threads()) {}[e] = {} + e;",
+            tile.name,
+            self.value(&inner)
+        );
+        inner.readable.push(tile.clone());
+        inner.writable.push(tile);
+        let start = vec![id, pragma("barrier", &[]), Node::Line(reset), pragma("barrier", &[])];
+        let mut body = std::mem::take(&mut construct.entry);
+        body.push(Node::Block(header, [start, self.group_block(&inner)].concat()));
+        let directive = pragma("parallel", &construct.clauses);
+        construct.around(vec![directive], braces(body))
+    }
+}

@@ -1,0 +1,157 @@
+//! Generates legal OpenMP programs from seeds and checks each against its serial version.
+//! `scripts/generate` runs this with `ompforge` on `PATH` and the compilers in the environment.
+
+mod campaign;
+mod compiler;
+mod grammar;
+mod program;
+mod shrink;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use campaign::Batch;
+use compiler::{Compiler, Device, Llvm};
+use grammar::{Feature, generate};
+use program::{Program, translation_unit};
+
+#[derive(Parser)]
+#[command(bin_name = "scripts/generate", about = "Generates legal OpenMP programs and checks them")]
+struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+    /// LLVM versions; batches take turns through all combinations of these, --arch and --level
+    #[arg(long, global = true, value_delimiter = ',', default_value = "19,22")]
+    llvm: Vec<String>,
+    /// GPU architectures [default: sm_90,gfx90a; for a bundle, sm_90]
+    #[arg(long, global = true, value_delimiter = ',')]
+    arch: Vec<String>,
+    /// Optimization levels
+    #[arg(long, global = true, value_delimiter = ',', default_value = "3", value_parser = ["0", "1", "2", "3", "s"])]
+    level: Vec<String>,
+    /// Leave constructs out; a seed then names another program
+    #[arg(long, global = true, value_delimiter = ',')]
+    without: Vec<Feature>,
+    /// Where failing programs, or the bundle, go
+    #[arg(long, global = true, default_value = "build/generated")]
+    folder: PathBuf,
+    /// Seconds that one program may run
+    #[arg(long, global = true, default_value_t = 60)]
+    timeout: u32,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Run programs in the simulator
+    Check {
+        #[command(flatten)]
+        seeds: Seeds,
+        /// Fail even for programs that also fail with the passes off
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Build programs for a real GPU
+    Bundle(Seeds),
+    /// Print a program
+    Show { seed: u64 },
+    /// Print a small program that fails as the seed's does, with the first --llvm, --arch and --level
+    Shrink { seed: u64 },
+}
+
+#[derive(clap::Args)]
+struct Seeds {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    first: u32,
+    /// How many programs
+    #[arg(long, default_value_t = 200)]
+    count: u32,
+    /// How many programs share a translation unit
+    #[arg(long, default_value = "10")]
+    batch: NonZero<usize>,
+    /// How many batches run at once [default: one for each core]
+    #[arg(long)]
+    jobs: Option<NonZero<usize>>,
+}
+
+impl Seeds {
+    fn programs(&self, without: &[Feature]) -> Vec<Program> {
+        (0..self.count).map(|offset| generate(u64::from(self.first) + u64::from(offset), without)).collect()
+    }
+
+    fn batches<'a>(&self, programs: &'a [Program], compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
+        let turns = programs.chunks(self.batch.get()).zip(compilers.iter().cycle());
+        turns.map(|(programs, compiler)| Batch { compiler, programs }).collect()
+    }
+
+    fn jobs(&self) -> Result<usize> {
+        Ok(self.jobs.map_or_else(thread::available_parallelism, Ok)?.get())
+    }
+}
+
+impl Arguments {
+    fn compilers(&self, device: Device) -> Result<Vec<Compiler>> {
+        let defaults = if device == Device::Gpu { &["sm_90"][..] } else { &["sm_90", "gfx90a"] };
+        let mut architectures = self.arch.clone();
+        architectures.extend(defaults.iter().filter(|_| self.arch.is_empty()).map(|arch| arch.to_string()));
+        let mut compilers = Vec::new();
+        for level in &self.level {
+            for arch in &architectures {
+                for version in &self.llvm {
+                    let clang = env::var_os(format!("OMPFORGE_CLANG_{version}"));
+                    let clang =
+                        clang.with_context(|| format!("scripts/generate found no LLVM {version}"))?.into();
+                    let llvm = Llvm { version: version.clone(), clang };
+                    compilers.push(Compiler {
+                        llvm,
+                        arch: arch.clone(),
+                        level: level.clone(),
+                        device,
+                        stock: false,
+                    });
+                }
+            }
+        }
+        Ok(compilers)
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(&Arguments::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("generate: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { without, folder, timeout, .. } = arguments;
+    match &arguments.action {
+        Action::Show { seed } => print!("{}", translation_unit(&[generate(*seed, without)])),
+        Action::Shrink { seed } => {
+            let compiler = &arguments.compilers(Device::Simulator)?[0];
+            let scratch = folder.join(format!("shrink-{seed}"));
+            let small = shrink::shrink(generate(*seed, without), compiler, &scratch, *timeout)?;
+            print!("{}", translation_unit(&[small]));
+            fs::remove_dir_all(scratch)?;
+        }
+        Action::Check { seeds, strict } => {
+            let (programs, compilers) = (seeds.programs(without), arguments.compilers(Device::Simulator)?);
+            let summary =
+                campaign::check(&seeds.batches(&programs, &compilers), seeds.jobs()?, folder, *timeout)?;
+            println!("{}\n{}", summary.rewriting(), summary.outcomes());
+            let failures = summary.plugin_failures + if *strict { summary.shared_failures } else { 0 };
+            ensure!(failures == 0, "the failing programs are in {}", folder.display());
+        }
+        Action::Bundle(seeds) => {
+            let (programs, compilers) = (seeds.programs(without), arguments.compilers(Device::Gpu)?);
+            let summary = campaign::bundle(&seeds.batches(&programs, &compilers), seeds.jobs()?, folder)?;
+            println!("{}", summary.rewriting());
+            ensure!(summary.plugin_failures == 0, "{} programs do not build", summary.plugin_failures);
+        }
+    }
+    Ok(())
+}
