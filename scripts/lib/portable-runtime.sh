@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Helps to fill a folder that runs on a GPU host with neither LLVM nor Rust.
+# The libraries that an offload program needs on a GPU host without LLVM.
 
 # add_portable_runtime VERSION BUNDLE: fills BUNDLE/runtime-VERSION, a folder for LD_LIBRARY_PATH.
 # libomptarget links the whole of libLLVM for its JIT, which ahead-of-time programs never call, so
@@ -22,10 +22,4 @@ add_portable_runtime() {
     -Wl,-soname,"libLLVM.so.$release",--gc-sections,--undefined-version -Xlinker --version-script="$folder/exports.map" \
     "${needed[@]/#/-Wl,-u,}" -L"$prefix/lib" "${components[@]}" -lz
   rm "$folder/exports.map"
-}
-
-# add_tool PACKAGE DESTINATION: builds one of the workspace's programs.
-add_tool() {
-  cargo build --quiet --manifest-path "${repository:?}/Cargo.toml" --target-dir "$repository/target" -p "$1"
-  install -D --strip "$repository/target/debug/$1" "$2"
 }
