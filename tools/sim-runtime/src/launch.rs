@@ -57,8 +57,9 @@ impl Launch {
 
     /// The position of one of the set bits.
     pub fn random_member(&self, mask: u64) -> usize {
-        let skipped = self.random_below(mask.count_ones());
-        (0..skipped).fold(mask, |mask, _| mask & (mask - 1)).trailing_zeros() as usize
+        let width = 64 - mask.leading_zeros();
+        let start = self.random_below(width);
+        (start + (mask >> start).trailing_zeros()) as usize
     }
 }
 

@@ -11,7 +11,7 @@ use crate::thread::{self, Pause, Site, Thread};
 use crate::{exports, stacks};
 
 const HOST_ADDRESSES: std::ops::Range<u64> = 1 << 16..1 << 47;
-const NVIDIA_STATIC_SHARED_BYTES: u64 = 48 << 10;
+const NVIDIA_SHARED_BYTES: u64 = 227 << 10;
 const AMD_SHARED_BYTES: u64 = 64 << 10;
 
 /// A block's shared memory. A slot is filled with garbage when it is first used.
@@ -39,7 +39,7 @@ impl SharedMemory {
     #[cold]
     fn allocate(&self, thread: &Thread, slot: usize, size: u64) -> Box<[Cell<u128>]> {
         let launch = thread.launch();
-        let limit = if launch.kernel.amd != 0 { AMD_SHARED_BYTES } else { NVIDIA_STATIC_SHARED_BYTES };
+        let limit = if launch.kernel.amd != 0 { AMD_SHARED_BYTES } else { NVIDIA_SHARED_BYTES };
         let used = self.static_bytes.get() + if slot == DYNAMIC_SLOT { 0 } else { size };
         if used > limit {
             thread.fail(&format!("the kernel uses {used} bytes of shared memory, and the limit is {limit}"));

@@ -129,6 +129,9 @@ impl Thread {
 }
 
 fn coordinate(index: u64, sizes: [u32; 3], axis: usize) -> u32 {
+    if sizes[1..] == [1, 1] {
+        return if axis == 0 { index as u32 } else { 0 };
+    }
     let stride: u64 = sizes[..axis].iter().map(|&size| u64::from(size)).product();
     (index / stride % u64::from(sizes[axis])) as u32
 }
