@@ -83,6 +83,7 @@ methods! {
         LLVMCreateBuilderInContext: builder() -> Builder;
         LLVMAppendBasicBlockInContext: append_block(function: Value, name: Text) -> Block;
         LLVMGetMDKindIDInContext: metadata_kind(name: *const u8, length: u32) -> u32;
+        LLVMCreateStringAttribute: attribute(name: *const u8, name_length: u32, value: *const u8, length: u32) -> Attribute;
         LLVMMetadataAsValue: metadata_as_value(metadata: Metadata) -> Value;
     }
     Module {
@@ -128,6 +129,12 @@ methods! {
         LLVMIsAFunction: as_function() -> Option<Value>;
         LLVMIsAInlineAsm: as_inline_asm() -> Option<Value>;
         LLVMConstIntGetZExtValue: as_number() -> u64;
+        LLVMIsAConstantExpr: as_constant_expression() -> Option<Value>;
+        LLVMGetConstOpcode: constant_opcode() -> u32;
+        LLVMGetAsString: bytes(length: &mut usize) -> *const u8;
+        LLVMConstSub: const_subtract(other: Value) -> Value;
+        LLVMConstTrunc: const_truncate(ty: Type) -> Value;
+        LLVMConstPtrToInt: const_to_int(ty: Type) -> Value;
         LLVMConstIntToPtr: const_to_pointer(ty: Type) -> Value;
         LLVMGetInlineAsmAsmString: asm_text(length: &mut usize) -> *const u8;
         LLVMGetMDString: metadata_text(length: &mut u32) -> *const u8;
@@ -150,6 +157,7 @@ methods! {
         LLVMGetFunctionCallConv: convention() -> u32;
         LLVMSetFunctionCallConv: set_convention(convention: u32);
         LLVMGetStringAttributeAtIndex: attribute_at(index: u32, name: *const u8, length: u32) -> Option<Attribute>;
+        LLVMAddAttributeAtIndex: add_attribute_at(index: u32, attribute: Attribute);
         LLVMRemoveStringAttributeAtIndex: remove_attribute_at(index: u32, name: *const u8, length: u32);
         LLVMRemoveEnumAttributeAtIndex: remove_builtin_attribute_at(index: u32, kind: u32);
 
@@ -185,6 +193,10 @@ methods! {
         LLVMBuildLoad2: load(ty: Type, pointer: Value, name: Text) -> Value;
         LLVMBuildStore: store(value: Value, pointer: Value) -> Value;
         LLVMBuildRetVoid: return_void() -> Value;
+    }
+    Use {
+        LLVMGetNextUse: next() -> Option<Use>;
+        LLVMGetUser: user() -> Value;
     }
     Attribute {
         LLVMGetStringAttributeValue: value(length: &mut u32) -> *const u8;

@@ -1,10 +1,10 @@
 //! Redirects GPU intrinsics and library functions to the runtime, and refuses those that it lacks.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use libloading::Library;
 use ompforge_sim_abi::PREFIX;
 
-use crate::api::{Value, linkage, opcode};
+use crate::api::{Module, Value, linkage, opcode};
 use crate::ir::{self, c_string, number};
 use crate::ptx;
 use crate::runtime::Runtime;
@@ -82,38 +82,35 @@ pub fn call_intrinsic(runtime: &Runtime, name: &str, call: Value, arguments: &[V
     Some(result)
 }
 
-/// Binds math functions to the C library's. Any other undefined symbol would fail a GPU's link too.
+/// Binds math functions and `stdout` to the C library's. Any other undefined symbol would fail a GPU's link too.
 pub fn resolve_declarations(runtime: &Runtime) -> Result<()> {
     let module = runtime.module;
     for symbol in [module.functions(), module.globals()].concat() {
         let name = symbol.name();
         let ours = name.starts_with("llvm.") || name.starts_with(PREFIX);
-        if ours || symbol.is_defined() || symbol.first_use().is_none() {
+        if ours || name == "stdout" || symbol.is_defined() || symbol.first_use().is_none() {
             continue;
         }
         match math_function(&name)?.filter(|_| symbol.as_function().is_some()) {
-            Some(host_name) => match module.function_named(c_string(&host_name).as_ptr()) {
-                Some(existing) if existing == symbol => {}
-                Some(existing) => {
-                    // A wrapper from a header, which may be the caller.
-                    ensure!(
-                        !existing.is_defined() || existing.linkage() == linkage::INTERNAL,
-                        "{name} is undefined"
-                    );
-                    if existing.is_defined() {
-                        existing.set_name(c"wrapper".as_ptr());
-                        symbol.set_name(c_string(&host_name).as_ptr());
-                    } else {
-                        symbol.replace_uses(existing);
-                    }
-                }
-                None => symbol.set_name(c_string(&host_name).as_ptr()),
-            },
+            Some(host_name) => bind(module, symbol, &host_name),
             None if symbol.linkage() == linkage::EXTERNAL_WEAK => symbol.replace_uses(symbol.ty().zero()),
             None => bail!("undefined symbol in device code: {name}"),
         }
     }
     Ok(())
+}
+
+fn bind(module: Module, declaration: Value, host_name: &str) {
+    let host_name = c_string(host_name);
+    match module.function_named(host_name.as_ptr()) {
+        Some(existing) if existing == declaration => {}
+        Some(existing) if !existing.is_defined() => declaration.replace_uses(existing),
+        // A header's wrapper of that name, which may be the caller, gives the name up.
+        wrapper => {
+            wrapper.inspect(|wrapper| wrapper.set_name(c"wrapper".as_ptr()));
+            declaration.set_name(host_name.as_ptr());
+        }
+    }
 }
 
 /// The name in the C math library of a function such as `__ocml_exp_f32` or `expf`.

@@ -117,6 +117,18 @@ impl Value {
         (0..self.operand_count()).map(|index| self.operand(index)).collect()
     }
 
+    pub fn users(self) -> Vec<Value> {
+        successors(self.first_use(), |this| this.next()).map(|this| this.user()).collect()
+    }
+
+    /// The C string in the global that this constant points to.
+    pub fn pointed_text(self) -> String {
+        match self.as_constant_expression() {
+            Some(cast) => cast.operand(0).pointed_text(),
+            None => counted(|length| self.initializer().bytes(length)).trim_end_matches('\0').into(),
+        }
+    }
+
     pub fn arguments(self) -> Vec<Value> {
         (0..self.argument_count()).map(|index| self.operand(index)).collect()
     }
@@ -136,6 +148,12 @@ impl Value {
     pub fn attribute(self, name: &str) -> Option<String> {
         let attribute = self.attribute_at(FUNCTION_INDEX, name.as_ptr(), name.len() as u32)?;
         Some(counted(|length| attribute.value(length)))
+    }
+
+    pub fn add_attribute(self, name: &str, value: &str) {
+        let attribute =
+            context().attribute(name.as_ptr(), name.len() as u32, value.as_ptr(), value.len() as u32);
+        self.add_attribute_at(FUNCTION_INDEX, attribute);
     }
 
     pub fn remove_attribute(self, name: &str) {

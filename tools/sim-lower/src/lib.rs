@@ -21,7 +21,7 @@ use std::ptr;
 
 use anyhow::{Context, Result, bail};
 
-use crate::api::{Machine, Module};
+use crate::api::{Machine, Module, Value};
 use crate::runtime::Runtime;
 
 const HOST_TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
@@ -71,13 +71,32 @@ fn parse(bitcode: &[u8]) -> Result<Module> {
     Ok(module)
 }
 
-/// Does what the GPU back ends would: they pack variable arguments in a buffer. Then gives each loop one latch.
+/// Does what the GPU back ends would do before choosing instructions, and gives each loop one latch.
 fn finish_gpu_pipeline(module: Module) -> Result<()> {
     let options = [c"ompforge".as_ptr(), c"-expand-variadics-override=lowering".as_ptr()];
     api::parse_options(options.len() as i32, options.as_ptr(), ir::UNNAMED);
     module.run(c"globaldce,expand-variadics")?;
+    answer_reflection(module);
     module.functions().into_iter().for_each(|function| function.allow_passes());
     module.run(c"loop-simplify")
+}
+
+/// NVIDIA's libraries ask which architecture they are in. The other questions are about options left off.
+fn answer_reflection(module: Module) {
+    let architecture = |function: Value| {
+        function
+            .attribute("target-cpu")?
+            .trim_matches(|letter: char| !letter.is_ascii_digit())
+            .parse::<u64>()
+            .ok()
+    };
+    let version = module.functions().into_iter().filter_map(architecture).max().unwrap_or(0) * 10;
+    let reflectors =
+        [c"llvm.nvvm.reflect", c"__nvvm_reflect"].map(|name| module.function_named(name.as_ptr()));
+    for call in reflectors.into_iter().flatten().flat_map(Value::users) {
+        let answer = if call.operand(0).pointed_text() == "__CUDA_ARCH" { version } else { 0 };
+        call.replace_and_erase(ir::number(32, answer));
+    }
 }
 
 fn retarget(module: Module) -> Machine {
@@ -97,6 +116,8 @@ fn retarget(module: Module) -> Machine {
     for function in module.functions() {
         function.remove_attribute("target-cpu");
         function.remove_attribute("target-features");
+        // A large frame must hit the guard rather than leap into the next fiber's stack.
+        function.add_attribute("probe-stack", "inline-asm");
     }
     for list in [c"llvm.used", c"llvm.compiler.used"] {
         module.global_named(list.as_ptr()).inspect(|list| list.delete_global());

@@ -30,10 +30,23 @@ pub fn place_shared_variables(module: Module) -> Result<Vec<u64>> {
                 slot as u64 * SLOT_BYTES
             }
         };
+        make_table_entries_offsets(variable);
         variable.replace_uses(number(64, SHARED_WINDOW + offset).const_to_pointer(variable.ty()));
         variable.delete_global();
     }
     Ok(sizes)
+}
+
+/// AMD's lookup tables hold addresses as 32-bit constants, and the assembler refuses to cut a larger one.
+fn make_table_entries_offsets(address: Value) {
+    for user in address.users().into_iter().filter_map(Value::as_constant_expression) {
+        if user.ty() == ir::int(32) {
+            let offset = address.const_to_int(ir::int(64)).const_subtract(number(64, SHARED_WINDOW));
+            user.replace_uses(offset.const_truncate(user.ty()));
+        } else if user.constant_opcode() == opcode::GEP {
+            make_table_entries_offsets(user);
+        }
+    }
 }
 
 pub fn check_accesses(runtime: &Runtime, instruction: Value) {

@@ -75,6 +75,10 @@ impl Block {
         }
     }
 
+    pub fn thread_states(&self) -> impl Iterator<Item = u64> {
+        self.warps.iter().flat_map(Warp::paused_threads).map(|(thread, _)| thread.state())
+    }
+
     pub fn report_deadlock(&self) -> ! {
         let mut groups: Vec<(u32, u32, String)> = Vec::new();
         for (thread, pause) in self.warps.iter().flat_map(Warp::paused_threads) {

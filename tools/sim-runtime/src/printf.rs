@@ -1,6 +1,6 @@
-//! NVIDIA's `vprintf`, whose arguments are packed in a buffer, and its `assert`.
+//! NVIDIA's `vprintf`, whose arguments are packed in a buffer.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::CString;
 
 use crate::thread::{self, Site, Thread};
 use crate::{exports, memory};
@@ -78,8 +78,8 @@ exports! {
         conversions
     }
 
-    fn __assertfail(condition: *const c_char, _file: u64, _line: u32, _function: u64, _char_bytes: u64, site: Site) {
-        let condition = unsafe { CStr::from_ptr(condition) }.to_string_lossy();
-        thread::at(site).fail(&format!("assertion `{condition}` failed"))
+    /// From the GPU C library. LLVM 19's runtime for AMD refers to it until it is optimized.
+    fn rpc_fprintf(_stream: u64, format: u64, arguments: u64, _bytes: u64, site: Site) -> i32 {
+        vprintf(format, arguments, site)
     }
 }

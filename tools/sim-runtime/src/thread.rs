@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
-use std::ptr;
 use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::Instant;
+use std::{ptr, slice};
 
 use corosensei::{Coroutine, Yielder};
 
@@ -63,6 +64,7 @@ pub struct Thread {
     pub path: RefCell<Vec<u32>>,
     pub polls: PollHistory,
     site: Cell<Site>,
+    stack_pointer: Cell<usize>,
     yielder: Cell<*const Yielder<u64, Pause>>,
 }
 
@@ -105,8 +107,17 @@ impl Thread {
 
     /// Returns the scheduler's answer.
     pub fn pause(&self, reason: Pause) -> u64 {
+        let marker = 0u8;
+        self.stack_pointer.set(&raw const marker as usize);
         // SAFETY: the yielder lives as long as the fiber that is calling.
         unsafe { &*self.yielder.get() }.suspend(reason)
+    }
+
+    /// A hash of a paused thread's place in the grid and its stack, where unoptimized code keeps its locals.
+    pub fn state(&self) -> u64 {
+        let used = self.stack_pointer.get()..self.stack.end;
+        let stack = unsafe { slice::from_raw_parts(used.start as *const u8, used.len()) };
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((self.team.index, self.index, stack))
     }
 
     /// The last source line that the thread was seen at.
@@ -153,6 +164,7 @@ impl Fiber {
             path: RefCell::default(),
             polls: PollHistory::default(),
             site: Cell::new(ptr::null()),
+            stack_pointer: Cell::new(0),
             yielder: Cell::new(ptr::null()),
         });
         let coroutine = Coroutine::with_stack(stack, |yielder, _| {

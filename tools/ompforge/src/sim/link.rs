@@ -35,6 +35,7 @@ impl Link<'_> {
         let runtime = installation::library_dir()?.join("libompforge-sim.so");
         let exports = exports(&runtime)
             .with_context(|| format!("cannot read the simulator's runtime, {}", runtime.display()))?;
+        self.refuse_machine_code()?;
         let mut host_link = self.job.clone();
         if let Some(bitcode) = self.link_device_code()? {
             let image = self.build_image(&bitcode, &runtime, exports)?;
@@ -45,6 +46,8 @@ impl Link<'_> {
             "--no-as-needed".into(),
             runtime.into(),
         ]);
+        // Otherwise GNU ld reads all of libLLVM, which libomptarget needs, and takes longer than the compile.
+        host_link.words.insert(1, "--allow-shlib-undefined".into());
         host_link.run()
     }
 
@@ -65,12 +68,22 @@ impl Link<'_> {
         if !wrapper.exists() {
             return Ok(None);
         }
-        let image = device_image(&fs::read(wrapper)?).context("cannot find the linked device code")?;
-        ensure!(
-            image.starts_with(b"BC"),
-            "an object holds GPU machine code; compile it with `ompforge sim` too"
-        );
-        Ok(Some(image))
+        device_image(&fs::read(wrapper)?).context("cannot find the linked device code").map(Some)
+    }
+
+    /// Linking to bitcode would drop such an object's kernels without a word.
+    fn refuse_machine_code(&self) -> Result<()> {
+        for object in
+            self.job.words.iter().map(Path::new).filter(|word| word.extension().is_some_and(|end| end == "o"))
+        {
+            let image = fs::read(object).ok().and_then(|bytes| device_image(&bytes));
+            ensure!(
+                image.is_none_or(|image| image.starts_with(b"BC")),
+                "{} holds GPU machine code; compile it with `ompforge sim` too",
+                object.display()
+            );
+        }
+        Ok(())
     }
 
     fn optimizes_at_link_time(&self) -> bool {
@@ -105,12 +118,12 @@ fn exports(library: &Path) -> Result<HashSet<String>> {
     Ok(exports.iter().map(|export| String::from_utf8_lossy(export.name()).into()).collect())
 }
 
-/// The payload of the offload binary in a wrapper object.
-fn device_image(wrapper: &[u8]) -> Option<Vec<u8>> {
+/// The payload of the first offload binary in an object.
+fn device_image(object: &[u8]) -> Option<Vec<u8>> {
     const ENTRY_OFFSET: usize = 16;
     const IMAGE_OFFSET: usize = 24;
     const IMAGE_SIZE: usize = 32;
-    let binary = object::File::parse(wrapper).ok()?.section_by_name(".llvm.offloading")?.data().ok()?;
+    let binary = object::File::parse(object).ok()?.section_by_name(".llvm.offloading")?.data().ok()?;
     let word = |offset: usize| Some(usize::from_le_bytes(*binary.get(offset..)?.first_chunk()?));
     let entry = word(ENTRY_OFFSET)?;
     Some(binary.get(word(entry + IMAGE_OFFSET)?..)?.get(..word(entry + IMAGE_SIZE)?)?.into())
