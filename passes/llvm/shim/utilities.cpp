@@ -1,6 +1,8 @@
 // LLVM utilities that its C interface lacks. Nothing here makes a decision.
 #include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -142,6 +144,12 @@ Value *ompforge_strip_offset(Value *Pointer, Module *M, int64_t *Bytes) {
     Pointer = Step->getPointerOperand();
   }
 }
+
+Value *ompforge_step_bytes(IRBuilder<> *Builder, Module *M, User *Step) {
+  return emitGEPOffset(Builder, M->getDataLayout(), Step, /*NoAssumptions=*/true);
+}
+
+Constant *ompforge_fold(Constant *C, Module *M) { return ConstantFoldConstant(C, M->getDataLayout()); }
 
 DominatorTree *ompforge_dominators(Function *F) { return new DominatorTree(*F); }
 

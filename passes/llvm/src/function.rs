@@ -16,6 +16,12 @@ impl Function {
         self.0.name()
     }
 
+    /// The name as the source spells it.
+    pub fn demangled_name(self) -> String {
+        let symbol = cpp_demangle::Symbol::new(self.name()).ok();
+        symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| self.name())
+    }
+
     pub fn module(self) -> Module {
         Module(unsafe { LLVMGetGlobalParent(self.0.0) })
     }

@@ -4,6 +4,7 @@ use crate::sys::core::*;
 use crate::sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use crate::sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use crate::{Function, Global, Linkage, Type, Value, c_string, linked_list, shim};
+use inkwell::values::AsValueRef;
 use std::mem::ManuallyDrop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +32,9 @@ impl Module {
         self.inkwell().verify().map_err(|complaint| complaint.to_string())
     }
 
-    pub fn has_module_flag(self, key: &str) -> bool {
-        self.inkwell().get_flag(key).is_some()
+    /// The value of an integer module flag.
+    pub fn flag(self, key: &str) -> Option<i64> {
+        Tuple(Value(self.inkwell().get_flag(key)?.as_value_ref())).get(0)?.as_int()
     }
 
     /// Runs LLVM's module passes, named as for `opt -passes`.

@@ -37,6 +37,8 @@ unsafe extern "C" {
     pub fn ompforge_is_convergent(call: ValueRef) -> bool;
     pub fn ompforge_underlying_object(pointer: ValueRef) -> ValueRef;
     pub fn ompforge_strip_offset(pointer: ValueRef, module: ModuleRef, bytes: &mut i64) -> ValueRef;
+    pub fn ompforge_step_bytes(builder: LLVMBuilderRef, module: ModuleRef, step: ValueRef) -> ValueRef;
+    pub fn ompforge_fold(constant: ValueRef, module: ModuleRef) -> ValueRef;
     pub fn ompforge_dominators(function: ValueRef) -> *mut c_void;
     pub fn ompforge_dominators_free(tree: *mut c_void);
     pub fn ompforge_block_dominates(tree: *mut c_void, a: BlockRef, b: BlockRef) -> bool;

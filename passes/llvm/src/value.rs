@@ -64,9 +64,13 @@ impl Value {
         self.is(LLVMIsAGlobalVariable).then_some(Global(self))
     }
 
+    pub fn is_global_alias(self) -> bool {
+        self.is(LLVMIsAGlobalAlias)
+    }
+
     /// What an alias stands for, unless a linker may replace it. Any other value is itself.
     pub fn resolve_alias(self) -> Value {
-        if self.is(LLVMIsAGlobalAlias) && !unsafe { shim::ompforge_is_interposable(self.0) } {
+        if self.is_global_alias() && !unsafe { shim::ompforge_is_interposable(self.0) } {
             return Value(unsafe { LLVMAliasGetAliasee(self.0) }).resolve_alias();
         }
         self
@@ -76,6 +80,10 @@ impl Value {
     pub fn as_int(self) -> Option<i64> {
         let fits = self.is(LLVMIsAConstantInt) && self.ty().int_bits()? <= 64;
         fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) })
+    }
+
+    pub fn as_float(self) -> Option<f64> {
+        self.is(LLVMIsAConstantFP).then(|| unsafe { LLVMConstRealGetDouble(self.0, &mut 0) })
     }
 
     /// A field or element of a constant aggregate.

@@ -1,0 +1,102 @@
+//! NVPTX and AMDGPU primitives behind one interface. No pass asks which vendor it compiles for.
+
+#![forbid(unsafe_code)]
+
+mod code;
+mod launch_bounds;
+
+pub use code::Scope;
+pub use launch_bounds::set_launch_bounds;
+
+use ompforge_llvm::{Function, Module, Value};
+
+/// Both vendors number per-block memory alike.
+pub const SHARED_ADDRESS_SPACE: u32 = 3;
+pub const MAX_BLOCK_SIZE: u32 = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Vendor {
+    Nvidia,
+    Amd,
+}
+
+impl Vendor {
+    fn of(module: Module) -> Option<Vendor> {
+        match module.triple().split('-').next()? {
+            "nvptx64" => Some(Vendor::Nvidia),
+            "amdgcn" => Some(Vendor::Amd),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_gpu_module(module: Module) -> bool {
+    Vendor::of(module).is_some()
+}
+
+/// Whether clang, left to itself, admits variable-length arrays in this module's device code.
+pub fn has_variable_length_arrays(module: Module) -> bool {
+    Vendor::of(module) != Some(Vendor::Nvidia)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    vendor: Vendor,
+    pub warp_size: u32,
+}
+
+impl Target {
+    /// `None` for AMD code objects before version 5, which pass launch sizes differently.
+    pub fn of(kernel: Function) -> Option<Target> {
+        let module = kernel.module();
+        let vendor = Vendor::of(module)?;
+        let has = |attribute, part| kernel.attribute(attribute).is_some_and(|text| text.contains(part));
+        let warp_size = match vendor {
+            Vendor::Nvidia => 32,
+            Vendor::Amd if module.flag("amdhsa_code_object_version").is_some_and(|v| v < 500) => return None,
+            Vendor::Amd if has("target-features", "+wavefrontsize64") => 64,
+            Vendor::Amd if has("target-features", "+wavefrontsize32") || has("target-cpu", "gfx1") => 32,
+            Vendor::Amd => 64,
+        };
+        Some(Target { vendor, warp_size })
+    }
+
+    /// The most shared memory that a kernel may declare.
+    pub fn shared_memory_bytes(self) -> u64 {
+        match self.vendor {
+            Vendor::Nvidia => 48 << 10,
+            Vendor::Amd => 64 << 10,
+        }
+    }
+
+    /// The block size that clang and libomptarget use when the program names none.
+    pub fn stock_block_size(self) -> u32 {
+        match self.vendor {
+            Vendor::Nvidia => 128,
+            Vendor::Amd => 256,
+        }
+    }
+}
+
+/// Whether a call reveals, or depends on, how threads map to the hardware.
+pub fn depends_on_geometry(call: Value) -> bool {
+    const REGISTERS: &str = "llvm.nvvm.read.ptx.sreg.";
+    const CLOCKS: [&str; 2] = ["llvm.nvvm.read.ptx.sreg.clock", "llvm.nvvm.read.ptx.sreg.globaltimer"];
+    const AMD: [&str; 5] = [
+        "llvm.amdgcn.work",
+        "llvm.amdgcn.dispatch",
+        "llvm.amdgcn.implicitarg",
+        "llvm.amdgcn.mbcnt",
+        "__ockl_",
+    ];
+    let any = |prefixes: &[&str]| prefixes.iter().any(|prefix| call.calls(prefix));
+    call.called_value().is_inline_assembly()
+        || call.callee().is_some_and(|callee| callee.is_intrinsic() && callee.has_flag("convergent"))
+        || (call.calls(REGISTERS) && !any(&CLOCKS))
+        || any(&AMD)
+}
+
+/// Whether the vendor's math library defines this name.
+pub fn is_math_library(name: &str) -> bool {
+    name.starts_with("__nv_") || name.starts_with("__ocml_") || name == "__nvvm_reflect"
+}

@@ -1,0 +1,205 @@
+//! What a call may do, through everything that it reaches.
+
+use crate::{Marker, Runtime};
+use ompforge_gpu::{SHARED_ADDRESS_SPACE, depends_on_geometry, is_math_library};
+use ompforge_llvm::{Function, Global, Op, Value, reachable};
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Effects: u16 {
+        /// Of memory other than the function's own stack.
+        const READS = 1;
+        const WRITES = 1 << 1;
+        /// Can hand an address to another thread: atomics, locks, barriers, parallel regions.
+        const SYNCHRONIZES = 1 << 2;
+        /// Calls the runtime for something that needs its state.
+        const RUNTIME = 1 << 3;
+        /// Calls a function whose body is unknown.
+        const UNKNOWN = 1 << 4;
+        const INDIRECT = 1 << 5;
+        /// Depends on how threads map to the hardware.
+        const HARDWARE = 1 << 6;
+        /// Uses a variable that has one copy for each block.
+        const BLOCK_MEMORY = 1 << 7;
+        const LOCKS = 1 << 8;
+        /// Anything that may look at the runtime's state.
+        const OBSERVES = Self::RUNTIME.bits() | Self::UNKNOWN.bits() | Self::INDIRECT.bits();
+        const ANY_MEMORY = Self::READS.bits() | Self::WRITES.bits() | Self::SYNCHRONIZES.bits();
+    }
+}
+
+/// One function's own instructions.
+#[derive(Default)]
+struct Body {
+    effects: Effects,
+    callees: Vec<Function>,
+    shared_variables: Vec<Global>,
+}
+
+/// Remembers its answers, so it is good only for functions that no longer change.
+#[derive(Default)]
+pub(crate) struct CallGraph {
+    bodies: RefCell<HashMap<Function, Rc<Body>>>,
+    totals: RefCell<HashMap<Function, Effects>>,
+}
+
+impl CallGraph {
+    pub fn effects(&self, instruction: Value) -> Effects {
+        own_effects(instruction)
+            | known_callee(instruction).map_or(Effects::empty(), |callee| self.total(callee))
+    }
+
+    pub fn total(&self, function: Function) -> Effects {
+        if let Some(&known) = self.totals.borrow().get(&function) {
+            return known;
+        }
+        let total = self.reached(&[function]).into_iter().map(|each| self.body(each).effects).collect();
+        self.totals.borrow_mut().insert(function, total);
+        total
+    }
+
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.reached(&self.body(function).callees).contains(&function)
+    }
+
+    /// The shared-memory variables that `function`, which may still change, uses itself or in callees.
+    pub fn shared_variables(&self, function: Function) -> Vec<Global> {
+        let own = read_body(function);
+        let callees =
+            self.reached(&own.callees).into_iter().flat_map(|each| self.body(each).shared_variables.clone());
+        reachable(own.shared_variables.iter().copied().chain(callees), |_| None)
+    }
+
+    pub fn reached(&self, roots: &[Function]) -> Vec<Function> {
+        reachable(roots.iter().copied(), |function| self.body(function).callees.clone())
+    }
+
+    fn body(&self, function: Function) -> Rc<Body> {
+        self.bodies.borrow_mut().entry(function).or_insert_with(|| Rc::new(read_body(function))).clone()
+    }
+}
+
+fn read_body(function: Function) -> Body {
+    let mut body = Body::default();
+    for instruction in function.instructions() {
+        body.effects |= own_effects(instruction);
+        body.callees.extend(known_callee(instruction));
+        body.callees.extend(forked_body(instruction));
+        body.shared_variables.extend(shared_variables(instruction));
+    }
+    body
+}
+
+/// A callee whose body says what it does.
+fn known_callee(instruction: Value) -> Option<Function> {
+    let is_users =
+        |callee: &Function| Runtime::of_function(*callee).is_none() && !is_math_library(&callee.name());
+    instruction.callee().filter(|callee| callee.has_final_body()).filter(is_users)
+}
+
+fn forked_body(instruction: Value) -> Option<Function> {
+    let is_fork = Runtime::of(instruction) == Some(Runtime::Fork);
+    is_fork.then(|| instruction.arguments().into_iter().find_map(Value::as_function))?
+}
+
+/// Also finds them behind read-only pointers, which is how clang reaches `static` ones.
+fn shared_variables(instruction: Value) -> impl Iterator<Item = Global> {
+    let constants = instruction.operands().into_iter().filter(|operand| operand.is_constant());
+    let parts = |constant: Value| match constant.as_global() {
+        Some(global) => {
+            global.fixed_contents().filter(|contents| contents.ty().is_pointer()).into_iter().collect()
+        }
+        None => constant.operands(),
+    };
+    let globals = reachable(constants, parts).into_iter().filter_map(Value::as_global);
+    globals.filter(|global| global.address_space() == SHARED_ADDRESS_SPACE)
+}
+
+fn own_effects(instruction: Value) -> Effects {
+    let mut effects =
+        if instruction.is_call() { call_effects(instruction) } else { access_effects(instruction) };
+    effects.set(Effects::BLOCK_MEMORY, shared_variables(instruction).next().is_some());
+    effects
+}
+
+fn access_effects(instruction: Value) -> Effects {
+    if instruction.is_ordered() {
+        return Effects::ANY_MEMORY;
+    }
+    match instruction.op() {
+        Some(Op::Load) => touch(instruction.operand(0), Effects::READS),
+        Some(Op::Store) => touch(instruction.operand(1), Effects::WRITES),
+        _ if instruction.may_write() => Effects::READS | Effects::WRITES,
+        _ => Effects::empty(),
+    }
+}
+
+fn touch(pointer: Value, effect: Effects) -> Effects {
+    let object = pointer.underlying_object();
+    let unshared =
+        object.has_op(Op::Alloca) || object.as_global().is_some_and(|g| g.fixed_contents().is_some());
+    if unshared { Effects::empty() } else { effect }
+}
+
+fn call_effects(call: Value) -> Effects {
+    if depends_on_geometry(call) {
+        return Effects::HARDWARE | Effects::ANY_MEMORY;
+    }
+    let Some(callee) = call.callee() else { return Effects::INDIRECT | Effects::ANY_MEMORY };
+    if callee.is_intrinsic() {
+        return intrinsic_effects(call);
+    }
+    match (Marker::of(call), Runtime::of(call)) {
+        (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
+        (Some(_), _) => Effects::empty(),
+        (_, Some(Runtime::Lock)) => Effects::LOCKS | Effects::ANY_MEMORY,
+        (_, Some(Runtime::Hardware)) => Effects::HARDWARE | Effects::ANY_MEMORY,
+        (_, Some(Runtime::Stateless)) => Effects::READS | Effects::WRITES,
+        (_, Some(Runtime::Allocate | Runtime::Free | Runtime::ThreadNum | Runtime::NumThreads)) => {
+            Effects::RUNTIME
+        }
+        (_, Some(Runtime::TeamNum | Runtime::NumTeams | Runtime::Ignored)) => Effects::RUNTIME,
+        (_, Some(_)) => Effects::RUNTIME | Effects::ANY_MEMORY,
+        _ if known_callee(call).is_some() => Effects::empty(),
+        _ => library_effects(call, callee),
+    }
+}
+
+fn intrinsic_effects(call: Value) -> Effects {
+    const NOTES: [&str; 6] = [
+        "llvm.lifetime.",
+        "llvm.dbg.",
+        "llvm.assume",
+        "llvm.experimental.noalias",
+        "llvm.stack",
+        "llvm.invariant.",
+    ];
+    if call.is_ordered() {
+        Effects::ANY_MEMORY
+    } else if call.is_memory_intrinsic() {
+        let source = Some(call.operand(1)).filter(|source| source.ty().is_pointer());
+        touch(call.operand(0), Effects::WRITES)
+            | source.map_or(Effects::empty(), |s| touch(s, Effects::READS))
+    } else if NOTES.iter().any(|note| call.calls(note)) || !(call.may_read() || call.may_write()) {
+        Effects::empty()
+    } else if call.may_write() {
+        Effects::ANY_MEMORY
+    } else {
+        Effects::READS
+    }
+}
+
+fn library_effects(call: Value, callee: Function) -> Effects {
+    let is_math = is_math_library(&callee.name());
+    if !(is_math || (callee.is_declaration() && callee.is_library_function())) {
+        return Effects::UNKNOWN | Effects::ANY_MEMORY;
+    }
+    // Device code has no errno, so arithmetic on plain numbers has no effect.
+    let types: Vec<_> = call.arguments().iter().map(|argument| argument.ty()).collect();
+    let arithmetic = types.iter().any(|ty| ty.is_float()) && !types.iter().any(|ty| ty.is_pointer());
+    let integer_math = is_math && !types.iter().any(|ty| ty.is_pointer());
+    if arithmetic || integer_math { Effects::empty() } else { Effects::READS | Effects::WRITES }
+}

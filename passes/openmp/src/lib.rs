@@ -1,0 +1,33 @@
+//! What clang emits for OpenMP offload, read into plain Rust.
+//!
+//! Passes never edit a [`Kernel`]. They edit a [`Draft`]: a copy with every parallel region and
+//! every function that uses the runtime inlined, in which [`Marker`] calls stand for what only the
+//! launch decides. A draft either replaces its kernel whole or is thrown away.
+
+#![forbid(unsafe_code)]
+
+mod draft;
+mod effects;
+mod element_loop;
+mod flatten;
+mod indirect;
+mod kernel;
+mod marker;
+mod obstacle;
+mod program;
+mod reduction;
+mod regions;
+mod runtime;
+mod workshare;
+
+pub use draft::Draft;
+pub use effects::Effects;
+pub use element_loop::ElementLoop;
+pub use kernel::{Configuration, Kernel, LaunchCounter, Mode};
+pub use marker::Marker;
+pub use obstacle::{Obstacle, Refusal};
+pub use program::{Globalized, Program};
+pub use reduction::{Item, Reduction, combiner_of};
+pub use regions::{Place, Region, Regions};
+pub use runtime::{Fork, Runtime};
+pub use workshare::{Dispatch, IterationLoop, Schedule, Workshare};

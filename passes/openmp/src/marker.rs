@@ -1,0 +1,80 @@
+//! Calls that stand, in a draft, for what is decided last: which hardware threads form a team,
+//! and where its memory lies. No marker outlives its draft.
+
+use ompforge_llvm::{Builder, Function, Value};
+
+pub(crate) const PREFIX: &str = "ompforge.";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Marker {
+    /// This thread's number in its team.
+    Thread,
+    /// The number of threads in a team.
+    Size,
+    Team,
+    Teams,
+    /// The address of a slot of team memory. Takes its number and its size.
+    Memory,
+    /// Waits for every thread of the team.
+    Barrier,
+    /// Ends the block before a parallel region. Takes its width; tells whether this thread takes part.
+    Enter,
+    /// Starts the block after a parallel region.
+    Leave,
+    /// Keeps LLVM from turning an object that threads share into registers.
+    Pin,
+    /// Takes a condition under which small teams suit the kernel.
+    PreferSmallTeams,
+}
+
+use Marker::*;
+
+impl Marker {
+    const ALL: [Marker; 10] =
+        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams];
+
+    fn name(self) -> &'static str {
+        ["thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer"]
+            [self as usize]
+    }
+
+    pub fn of(value: Value) -> Option<Marker> {
+        let name = value.callee()?.name();
+        let name = name.strip_prefix(PREFIX)?;
+        Marker::ALL.into_iter().find(|marker| marker.name() == name)
+    }
+
+    pub fn is(self, value: Value) -> bool {
+        Marker::of(value) == Some(self)
+    }
+
+    pub fn all_in(function: Function) -> Vec<(Value, Marker)> {
+        function.calls().into_iter().filter_map(|call| Some((call, Marker::of(call)?))).collect()
+    }
+
+    pub fn get(self, b: &Builder) -> Value {
+        self.call(b, &[])
+    }
+
+    pub fn call(self, b: &Builder, arguments: &[Value]) -> Value {
+        const PURE: &[&str] = &["memory", "nounwind", "willreturn", "speculatable"];
+        const FIXED: &[&str] = &["convergent", "noduplicate", "nomerge", "nounwind"];
+        let module = b.module();
+        let (result, flags) = match self {
+            Thread | Size | Team | Teams => (module.int(32), PURE),
+            Memory => (module.pointer(0), PURE),
+            Enter => (module.int(1), FIXED),
+            Barrier | Leave | Pin | PreferSmallTeams => (module.void(), FIXED),
+        };
+        let ty = result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        b.call(module.declare(&format!("{PREFIX}{}", self.name()), ty, flags), arguments)
+    }
+
+    /// Makes what `body` builds a parallel region of the whole team.
+    pub fn region(b: &Builder, body: impl FnOnce(&Builder)) {
+        Enter.call(b, &[Size.get(b)]);
+        b.position().split_before();
+        body(b);
+        Leave.get(b).split_before();
+    }
+}

@@ -1,0 +1,55 @@
+//! Why a kernel stays as clang emitted it. Each message names the obstacle and what the user can do.
+
+use ompforge_llvm::{Location, Value};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error(
+        "{0} is called outside a parallel region and may open one; define it in this file, \
+         or build with -foffload-lto"
+    )]
+    UnknownSequentialCall(String),
+    #[error("{0} is called in a nested parallel region and may use the runtime; define it in this file")]
+    UnknownNestedCall(String),
+    #[error("'{0}' needs the device runtime's own state; remove the construct or call from the kernel")]
+    UnsupportedRuntimeCall(String),
+    #[error("code outside a parallel region uses GPU intrinsics or inline assembly; move it into the region")]
+    SequentialHardwareUse,
+    #[error("it would grow past {0} instructions when its regions are inlined; split the kernel")]
+    TooLarge(usize),
+    #[error("it needs {0}, which is disabled")]
+    Disabled(&'static str),
+    #[error("{0} has a shape that ompforge does not know; compile it from source with clang 19 or 22")]
+    UnknownShape(&'static str),
+    #[error("the reduction {0}")]
+    Reduction(&'static str),
+    #[error("{0}")]
+    Memory(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    pub obstacle: Obstacle,
+    pub location: Location,
+}
+
+impl Obstacle {
+    pub fn id(&self) -> &'static str {
+        match self {
+            Obstacle::UnknownSequentialCall(_) => "OF200",
+            Obstacle::UnknownNestedCall(_) => "OF201",
+            Obstacle::UnsupportedRuntimeCall(_) => "OF202",
+            Obstacle::SequentialHardwareUse => "OF203",
+            Obstacle::TooLarge(_) => "OF204",
+            Obstacle::Disabled(_) => "OF205",
+            Obstacle::UnknownShape(_) => "OF206",
+            Obstacle::Reduction(_) => "OF207",
+            Obstacle::Memory(_) => "OF208",
+        }
+    }
+
+    /// `place` is an instruction or a function.
+    pub fn at(self, place: Value) -> Refusal {
+        Refusal { obstacle: self, location: Location::of(place) }
+    }
+}

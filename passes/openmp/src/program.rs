@@ -1,0 +1,146 @@
+//! What all drafts of a module share: facts about its functions, and tidied copies of them to inline.
+
+use crate::effects::CallGraph;
+use crate::runtime::STAND_IN;
+use crate::{Effects, Marker, Runtime, marker};
+use ompforge_llvm::{Builder, Function, Global, Module, Value};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+pub struct Program {
+    module: Module,
+    calls: CallGraph,
+    tidied: RefCell<HashMap<Function, Function>>,
+}
+
+impl Program {
+    /// The module's functions must not change while this lives, except for kernels.
+    pub fn new(module: Module) -> Program {
+        Program { module, calls: CallGraph::default(), tidied: RefCell::default() }
+    }
+
+    /// What an instruction may do, with all that it calls.
+    pub fn effects(&self, instruction: Value) -> Effects {
+        self.calls.effects(instruction)
+    }
+
+    pub fn effects_of_function(&self, function: Function) -> Effects {
+        self.calls.total(function)
+    }
+
+    /// A function, its known callees and the parallel regions that they open.
+    pub fn reached_from(&self, function: Function) -> Vec<Function> {
+        self.calls.reached(&[function])
+    }
+
+    pub fn shared_variables(&self, function: Function) -> Vec<Global> {
+        self.calls.shared_variables(function)
+    }
+
+    pub(crate) fn can_inline(&self, function: Function) -> bool {
+        function.can_inline() && !self.calls.is_recursive(function)
+    }
+
+    /// Inlines a tidied copy of the callee. Returns the number of instructions that this added.
+    pub(crate) fn inline(&self, call: Value) -> Option<usize> {
+        let callee = call.callee()?;
+        let copy = *self.tidied.borrow_mut().entry(callee).or_insert_with(|| tidied_copy(callee));
+        call.set_operand(call.operands().len() - 1, copy.value());
+        call.inline().then(|| copy.instructions().len())
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        let copies: Vec<Function> = self.tidied.take().into_values().collect();
+        let ours = self.module.functions().into_iter().filter(|each| each.name().starts_with(marker::PREFIX));
+        for function in
+            copies.into_iter().chain(ours.filter(|each| each.is_declaration()).collect::<Vec<_>>())
+        {
+            if function.value().is_unused() {
+                function.erase();
+            }
+        }
+    }
+}
+
+/// A copy in SSA form with its globalized locals back on the stack and its runtime calls on stand-ins.
+pub(crate) fn tidied_copy(function: Function) -> Function {
+    let copy = function.duplicate();
+    for local in Globalized::all_in(copy) {
+        local.move_to_stack().set_tag(Globalized::TAG, true);
+    }
+    for (call, runtime) in Runtime::calls_in(copy) {
+        let callee = call.callee().expect("a runtime call");
+        let name = format!("{STAND_IN}{}", callee.name());
+        let stand_in = copy.module().declare(&name, callee.ty(), &["convergent", "nounwind"]);
+        if call.called_type() == stand_in.ty() {
+            call.retarget(stand_in);
+        }
+        match runtime {
+            Runtime::Ignored if call.ty().is_void() => call.erase(),
+            Runtime::Ignored => call.replace_and_erase(call.ty().zero()),
+            Runtime::Reduce { across_teams: true } => enclose_in_region(call),
+            _ => {}
+        }
+    }
+    copy.run_passes("sroa,early-cse,simplifycfg,early-cse,instsimplify");
+    for (call, marker) in Marker::all_in(copy) {
+        match marker {
+            Marker::Enter => drop(call.next().expect("no terminator").split_before()),
+            Marker::Leave => drop(call.split_before()),
+            _ => {}
+        }
+    }
+    copy
+}
+
+/// The whole team works on a reduction across teams, up to the end of the final combination.
+fn enclose_in_region(reduce: Value) {
+    if let Some((_, done)) = crate::reduction::outcomes(reduce) {
+        // The stores that list the items go in with the call.
+        let listing = std::iter::successors(Some(reduce), |each| each.previous());
+        let is_listing = |each: &Value| *each == reduce || crate::reduction::lists_item(*each, reduce);
+        let b = Builder::before(listing.filter(is_listing).last().expect("the call itself"));
+        Marker::Enter.call(&b, &[Marker::Size.get(&b)]);
+        Marker::Leave.get(&Builder::before(done.first_after_phis()));
+    }
+}
+
+/// A local variable of constant size that clang took off the stack, lest another thread use it.
+pub struct Globalized {
+    pub call: Value,
+    pub bytes: u64,
+}
+
+impl Globalized {
+    /// Marks, in a draft, the stack slot that stands for such a variable.
+    pub const TAG: &str = "ompforge.globalized";
+    /// What the runtime guarantees, and accesses may therefore claim.
+    pub const ALIGNMENT: u32 = 16;
+
+    pub fn all_in(function: Function) -> Vec<Globalized> {
+        let calls = function.calls().into_iter().filter(|&call| Runtime::of(call) == Some(Runtime::Allocate));
+        let sized =
+            calls.filter_map(|call| Some(Globalized { call, bytes: call.operand(0).as_int()? as u64 }));
+        // clang allocates in the prologue. Elsewhere a call might run again before its release.
+        sized
+            .filter(|local| local.releases().next().is_some() || local.call.block() == function.entry())
+            .collect()
+    }
+
+    fn releases(&self) -> impl Iterator<Item = Value> {
+        self.call.users().into_iter().filter(|&user| Runtime::of(user) == Some(Runtime::Free))
+    }
+
+    /// Returns the alloca.
+    pub fn move_to_stack(self) -> Value {
+        self.releases().for_each(Value::erase);
+        let b = Builder::before(self.call);
+        let slot = b.local(b.module().int(8).array(self.bytes), Globalized::ALIGNMENT);
+        let name = self.call.name();
+        self.call.replace_and_erase(b.convert(slot, self.call.ty()));
+        slot.set_name(&name);
+        slot
+    }
+}

@@ -1,0 +1,91 @@
+//! Which parallel region each block of a draft lies in.
+
+use crate::Marker;
+use ompforge_llvm::{Block, Builder, Function, Value};
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region {
+    pub enter: Value,
+}
+
+impl Region {
+    pub fn width(self) -> Value {
+        self.enter.operand(0)
+    }
+
+    pub fn has_whole_team(self) -> bool {
+        Marker::Size.is(self.width())
+    }
+}
+
+/// Where an instruction runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    /// The number of parallel regions around it.
+    pub level: u32,
+    /// The outermost of them. Inner ones run on one thread.
+    pub region: Option<Region>,
+}
+
+impl Place {
+    /// The region whose threads share work here, if there can be several.
+    pub fn crew(self) -> Option<Region> {
+        self.region.filter(|_| self.level == 1)
+    }
+
+    /// The thread's number and the number of threads in the innermost region.
+    pub fn thread_and_width(self, b: &Builder) -> (Value, Value) {
+        self.crew().map_or_else(|| (b.i32(0), b.i32(1)), |region| (Marker::Thread.get(b), region.width()))
+    }
+}
+
+/// Good until a block is split.
+pub struct Regions {
+    places: HashMap<Block, Place>,
+    /// The outermost regions, each with its blocks.
+    pub outermost: Vec<(Region, Vec<Block>)>,
+}
+
+impl Regions {
+    pub fn of(function: Function) -> Regions {
+        let mut regions = Regions { places: HashMap::new(), outermost: Vec::new() };
+        let mut numbers: HashMap<Region, usize> = HashMap::new();
+        let mut pending = vec![(function.entry(), Place { level: 0, region: None })];
+        while let Some((block, mut place)) = pending.pop() {
+            if regions.places.contains_key(&block) {
+                continue;
+            }
+            if Marker::Leave.is(block.first_after_phis()) {
+                place.level -= 1;
+                place.region = place.region.filter(|_| place.level > 0);
+            }
+            regions.places.insert(block, place);
+            if let Some(region) = place.region {
+                regions.outermost[numbers[&region]].1.push(block);
+            }
+            if let Some(enter) = block.terminator().previous().filter(|&last| Marker::Enter.is(last)) {
+                if place.region.is_none() {
+                    numbers.insert(Region { enter }, regions.outermost.len());
+                    regions.outermost.push((Region { enter }, Vec::new()));
+                }
+                place = Place { level: place.level + 1, region: place.region.or(Some(Region { enter })) };
+            }
+            pending.extend(block.successors().into_iter().rev().map(|next| (next, place)));
+        }
+        regions
+    }
+
+    pub fn place(&self, instruction: Value) -> Place {
+        self.place_of_block(instruction.block())
+    }
+
+    /// Unreachable blocks count as sequential.
+    pub fn place_of_block(&self, block: Block) -> Place {
+        self.places.get(&block).copied().unwrap_or(Place { level: 0, region: None })
+    }
+
+    pub fn is_sequential(&self, instruction: Value) -> bool {
+        self.place(instruction).level == 0
+    }
+}
