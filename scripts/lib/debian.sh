@@ -43,9 +43,9 @@ install_packages() {
 
 # require COMMAND...: installs the Debian package of the same name for each missing command.
 require() {
-  local name missing=()
-  for name in "$@"; do command -v "$name" >/dev/null || missing+=("$name"); done
-  ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+  local name absent=()
+  for name in "$@"; do command -v "$name" >/dev/null || absent+=("$name"); done
+  ((${#absent[@]} == 0)) || install_packages "${absent[@]}"
 }
 
 # download_source_file SOURCE_PACKAGE FILE FOLDER: from the mirror that serves Debian's main archive.

@@ -64,12 +64,11 @@ impl Generator {
 
     fn group_statement(&self, scope: &Scope) -> Vec<Node> {
         if !scope.writable.is_empty() && self.chance(40) {
-            return [
-                vec![barrier()],
-                self.shared_write(scope),
-                self.chance(70).then(|| self.worksharing_loop(scope)).unwrap_or_default(),
-            ]
-            .concat();
+            let mut nodes = [vec![barrier()], self.shared_write(scope)].concat();
+            if self.chance(70) {
+                nodes.extend(self.worksharing_loop(scope));
+            }
+            return nodes;
         }
         let has_room = scope.room > 0;
         match self.below(13) {
