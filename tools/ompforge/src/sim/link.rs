@@ -59,8 +59,11 @@ impl Link<'_> {
         if self.toolchain.vendors.contains(&Vendor::Nvidia) && !self.optimizes_at_link_time() {
             // nvlink would only join the objects: no optimizer runs, and so no plugin.
             job.words.retain(|word| !String::from_utf8_lossy(word.as_bytes()).contains("-load-pass-plugin="));
-            job.words
-                .push(if self.toolchain.is_19() { "--opt-level=O0" } else { "--device-linker=-O0" }.into());
+            let unoptimized = match self.toolchain.is_19() {
+                true => "--opt-level=O0",
+                false => "--device-linker=nvptx64-nvidia-cuda=--plugin-opt=O0",
+            };
+            job.words.push(unoptimized.into());
         }
         job.words.extend(["--embed-bitcode".into(), joined("--linker-path=", &stand_in)]);
         job.run()?;
