@@ -46,8 +46,8 @@ impl Target {
     /// Every live thread of the block must reach this very barrier.
     pub fn block_barrier(self, b: &Builder) {
         match self.vendor {
-            Vendor::Nvidia if LLVM_VERSION < 21 => drop(b.intrinsic("llvm.nvvm.barrier0", &[], &[])),
-            Vendor::Nvidia => drop(b.intrinsic("llvm.nvvm.barrier.cta.sync.aligned.all", &[], &[b.i32(0)])),
+            Vendor::Nvidia if LLVM_VERSION < 21 => _ = b.intrinsic("llvm.nvvm.barrier0", &[], &[]),
+            Vendor::Nvidia => _ = b.intrinsic("llvm.nvvm.barrier.cta.sync.aligned.all", &[], &[b.i32(0)]),
             Vendor::Amd => amd_barrier(b, "llvm.amdgcn.s.barrier", "workgroup"),
         }
     }
@@ -55,7 +55,7 @@ impl Target {
     /// Every thread of a full warp must reach this barrier.
     pub fn warp_barrier(self, b: &Builder) {
         match self.vendor {
-            Vendor::Nvidia => drop(b.intrinsic("llvm.nvvm.bar.warp.sync", &[], &[b.i32(u32::MAX)])),
+            Vendor::Nvidia => _ = b.intrinsic("llvm.nvvm.bar.warp.sync", &[], &[b.i32(u32::MAX)]),
             Vendor::Amd => amd_barrier(b, "llvm.amdgcn.wave.barrier", "wavefront"),
         }
     }
@@ -99,8 +99,8 @@ impl Target {
     /// Orders this thread's memory accesses, as seen by the threads in `scope`.
     pub fn fence(self, b: &Builder, scope: Scope) {
         match (self.vendor, scope) {
-            (Vendor::Nvidia, Scope::Block) => drop(b.intrinsic("llvm.nvvm.membar.cta", &[], &[])),
-            (Vendor::Nvidia, Scope::Device) => drop(b.intrinsic("llvm.nvvm.membar.gl", &[], &[])),
+            (Vendor::Nvidia, Scope::Block) => _ = b.intrinsic("llvm.nvvm.membar.cta", &[], &[]),
+            (Vendor::Nvidia, Scope::Device) => _ = b.intrinsic("llvm.nvvm.membar.gl", &[], &[]),
             (Vendor::Amd, _) => b.fence(AtomicOrdering::AcquireRelease, self.scope(scope)),
         }
     }

@@ -51,6 +51,11 @@ impl Function {
         !self.is_declaration() && !unsafe { shim::ompforge_is_interposable(self.0.0) }
     }
 
+    /// Whether LLVM has found that nothing compares its address, as its optimizer does and clang does not.
+    pub fn was_optimized(self) -> bool {
+        unsafe { LLVMGetUnnamedAddress(self.0.0) == crate::sys::LLVMUnnamedAddr::LLVMLocalUnnamedAddr }
+    }
+
     pub fn is_intrinsic(self) -> bool {
         unsafe { LLVMGetIntrinsicID(self.0.0) != 0 }
     }

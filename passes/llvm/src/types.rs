@@ -31,6 +31,10 @@ impl Type {
         matches!(self.kind(), Kind::LLVMFloatTypeKind | Kind::LLVMDoubleTypeKind)
     }
 
+    pub fn is_single(self) -> bool {
+        self.kind() == Kind::LLVMFloatTypeKind
+    }
+
     /// The width of an integer type.
     pub fn int_bits(self) -> Option<u32> {
         (self.kind() == Kind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })

@@ -14,6 +14,7 @@ pub(crate) fn flatten(draft: &mut Draft) -> Result<(), Refusal> {
     let mut growth = 0;
     let mut settled = false;
     loop {
+        start_blocks_at_markers(draft.function);
         let regions = draft.regions();
         let wanted = calls_to_open(draft, settled && growth < OPTIONAL_GROWTH);
         if wanted.is_empty() && settled {
@@ -42,6 +43,20 @@ pub(crate) fn flatten(draft: &mut Draft) -> Result<(), Refusal> {
         if settled {
             remove_start_up(draft)?;
             draft.settle();
+        }
+    }
+}
+
+/// Inlining merges blocks, and so blurs the outlines of regions that a callee brings along.
+fn start_blocks_at_markers(function: Function) {
+    for (call, marker) in Marker::all_in(function) {
+        let next = call.next().expect("no terminator");
+        match marker {
+            Marker::Enter if !next.has_op(Op::Br) || (next.condition().is_some() && call.is_unused()) => {
+                _ = next.split_before()
+            }
+            Marker::Leave if call.block().first_after_phis() != call => _ = call.split_before(),
+            _ => {}
         }
     }
 }

@@ -85,13 +85,6 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
         }
     }
     copy.run_passes("sroa,early-cse,simplifycfg,early-cse,instsimplify");
-    for (call, marker) in Marker::all_in(copy) {
-        match marker {
-            Marker::Enter => drop(call.next().expect("no terminator").split_before()),
-            Marker::Leave => drop(call.split_before()),
-            _ => {}
-        }
-    }
     copy
 }
 

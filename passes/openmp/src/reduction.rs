@@ -37,6 +37,10 @@ impl Item {
         self.bytes.is_none() || ty.element().is_some()
     }
 
+    pub fn starts_at(&self, pointer: Value) -> bool {
+        self.object.module().base_and_offset(pointer) == (self.object, 0)
+    }
+
     /// The size of the private copy.
     pub fn size(&self, b: &Builder) -> Value {
         b.mul(b.widen(self.object.operand(0)), b.i64(b.module().size_of(self.object.allocated_type())))
@@ -86,7 +90,7 @@ impl Reduction {
             combiner.erase();
             return None;
         };
-        loops.iter().for_each(|each| drop(each.skip()));
+        loops.iter().for_each(|each| _ = each.skip());
         combiner.remove_unreachable_blocks();
         Some(combiner)
     }

@@ -4,13 +4,23 @@
 
 mod bisect;
 mod fp_strict;
+mod kernels;
+mod loops;
+mod reduce;
 mod runner;
+mod spmd;
+mod team;
+mod team_memory;
 
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options};
 use runner::{Runner, Stage};
 
 struct Ompforge;
+
+fn knob(name: &str, default: u32) -> u32 {
+    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+}
 
 ompforge_llvm::export_plugin!(Ompforge);
 

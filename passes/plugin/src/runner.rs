@@ -1,6 +1,7 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::fp_strict;
+use crate::{fp_strict, kernels, reduce};
+use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
 use std::time::Instant;
@@ -24,7 +25,26 @@ pub struct Runner {
 impl Runner {
     /// Returns whether the module changed.
     pub fn run(&self, module: Module) -> bool {
-        self.keep_arithmetic_strict(module)
+        let starts = matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && is_gpu_module(module);
+        // Neither of these can be disabled: without them clang's IR is invalid, or silently wrong.
+        let mut changed = starts && reduce::repair_combiners(module);
+        changed |= self.keep_arithmetic_strict(module);
+        changed |= self.rewrite_kernels(module);
+        if starts {
+            reduce::reject_unsupported(module);
+        }
+        changed
+    }
+
+    fn rewrite_kernels(&self, module: Module) -> bool {
+        let chosen: Vec<Pass> = kernels::PASSES.into_iter().filter(|&pass| self.wants(pass)).collect();
+        !matches!(self.stage, Stage::CompileEnd | Stage::LinkEnd)
+            && is_gpu_module(module)
+            && self.step(module, &chosen, || kernels::run(module, self.stage, &self.options, &chosen))
+    }
+
+    fn wants(&self, pass: Pass) -> bool {
+        self.options.enabled(pass) && !matches!(self.stage, Stage::Named(Some(only)) if only != pass)
     }
 
     /// Comes first at each stage, while named functions are not yet inlined.
@@ -40,10 +60,7 @@ impl Runner {
 
     /// Runs `work` if one of the `passes` that it serves is enabled.
     fn step(&self, module: Module, passes: &[Pass], work: impl FnOnce() -> bool) -> bool {
-        let wanted = |&pass: &Pass| {
-            self.options.enabled(pass) && !matches!(self.stage, Stage::Named(Some(only)) if only != pass)
-        };
-        let running: Vec<Pass> = passes.iter().copied().filter(wanted).collect();
+        let running: Vec<Pass> = passes.iter().copied().filter(|&pass| self.wants(pass)).collect();
         if running.is_empty() {
             return false;
         }

@@ -1,0 +1,130 @@
+//! Takes each kernel through `omp-loops`, `omp-reduce`, `omp-team-memory` and `omp-spmd` as one transaction.
+//!
+//! The runtime's state can go only when all of a kernel's constructs are lowered, so the four passes
+//! edit one draft. Asking for a pass by name picks the kernels that it has work in. Disabling one
+//! leaves the kernels that need it as they are; only loops can also be lowered without tuning.
+
+use crate::runner::Stage;
+use crate::team::{self, Rewrite};
+use crate::{loops, reduce, spmd, team_memory};
+use ompforge_gpu::{Target, set_launch_bounds};
+use ompforge_llvm::{Diagnostic, Module};
+use ompforge_openmp::{Draft, Kernel, Mode, Obstacle, Program, Refusal, Runtime};
+use ompforge_options::{Options, Pass};
+use std::collections::{BTreeSet, HashMap};
+
+pub const PASSES: [Pass; 4] = [Pass::Spmd, Pass::Loops, Pass::Reduce, Pass::TeamMemory];
+
+/// On a kernel that a compile step left alone, the id of the remark that said why.
+const KEPT: &str = "ompforge-kept";
+
+/// `chosen` are the enabled passes that were asked for. Returns whether the module changed.
+pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> bool {
+    let kernels: Vec<Kernel> =
+        Kernel::all(module).into_iter().filter(|kernel| is_due(kernel, stage)).collect();
+    let moves_locals = stage != Stage::LinkStart && options.enabled(Pass::TeamMemory);
+    // What a kernel needs is judged on the code as clang emitted it.
+    let program = Program::new(module);
+    let work: Vec<_> = kernels.iter().map(|kernel| passes_with_work(&program, kernel)).collect();
+    drop(program);
+    let mut changed = moves_locals && team_memory::keep_unseen_locals_on_stack(module);
+
+    let program = Program::new(module);
+    let (mut launch_bounds, mut kept) = (HashMap::new(), Vec::new());
+    for (kernel, work) in kernels.into_iter().zip(work) {
+        if !chosen.iter().any(|pass| work.contains(pass)) {
+            continue;
+        }
+        match rewrite(&program, &kernel, options, &work) {
+            Ok(largest_team) => {
+                launch_bounds.extend(largest_team.map(|threads| (kernel.function, threads)));
+                changed = true;
+            }
+            Err(refusal) => {
+                report(&kernel, &refusal);
+                if stage == Stage::CompileStart {
+                    kernel.function.set_attribute(KEPT, refusal.obstacle.id());
+                }
+                kept.push(kernel);
+            }
+        }
+    }
+    set_launch_bounds(module, &launch_bounds);
+    if chosen.contains(&Pass::TeamMemory) {
+        changed |= team_memory::hold_llvm_to_budget(&program, &kept);
+    }
+    drop(program);
+    if changed {
+        module.run_passes("globaldce");
+    }
+    changed
+}
+
+/// The device link may bring the callee that stopped the compile step. The driver may also repeat that step.
+fn is_due(kernel: &Kernel, stage: Stage) -> bool {
+    let kept = kernel.function.attribute(KEPT);
+    !kernel.is_rewritten()
+        && match stage {
+            Stage::CompileStart => kept.is_none(),
+            Stage::LinkStart => kept.as_deref() == Some(Obstacle::UnknownSequentialCall(String::new()).id()),
+            _ => true,
+        }
+}
+
+fn passes_with_work(program: &Program, kernel: &Kernel) -> BTreeSet<Pass> {
+    let calls = program.reached_from(kernel.function).into_iter().flat_map(Runtime::calls_in);
+    let passes = calls.filter_map(|(_, runtime)| match runtime {
+        Runtime::KernelStart => Some(Pass::Loops),
+        Runtime::Reduce { .. } => Some(Pass::Reduce),
+        Runtime::Allocate => Some(Pass::TeamMemory),
+        _ => None,
+    });
+    passes.chain((kernel.configuration.mode == Mode::Generic).then_some(Pass::Spmd)).collect()
+}
+
+/// Returns the kernel's new largest team, if that changed.
+fn rewrite(
+    program: &Program,
+    kernel: &Kernel,
+    options: &Options,
+    work: &BTreeSet<Pass>,
+) -> Result<Option<u32>, Refusal> {
+    let here = kernel.function.value();
+    if let Some(pass) = work.iter().find(|&&pass| pass != Pass::Loops && !options.enabled(pass)) {
+        return Err(Obstacle::Disabled(pass.name()).at(here));
+    }
+    let target = Target::of(kernel.function)
+        .ok_or_else(|| Obstacle::UnknownShape("its code object version").at(here))?;
+    let mut rewrite = Rewrite::new(Draft::open(program, kernel)?, target, options);
+    rewrite.trace("flattening");
+    loops::lower(&mut rewrite)?;
+    spmd::lower_constructs(&mut rewrite);
+    rewrite.draft.settle();
+    rewrite.trace("omp-loops");
+    reduce::lower(&mut rewrite)?;
+    rewrite.draft.settle();
+    rewrite.trace("omp-reduce");
+    team_memory::place(&mut rewrite)?;
+    spmd::guard_sequential_parts(&mut rewrite);
+    rewrite.trace("omp-spmd");
+    team::bind(&mut rewrite)?;
+    if rewrite.draft.function.is_broken() {
+        rewrite.trace("binding");
+        return Err(Obstacle::UnknownShape("its rewritten code").at(here));
+    }
+
+    let configuration = rewrite.draft.configuration.clone();
+    let remarks = std::mem::take(&mut rewrite.remarks);
+    rewrite.draft.commit();
+    for remark in remarks {
+        kernel.function.diagnose(remark.kind, remark.location, remark.id, &remark.text);
+    }
+    Ok((configuration.max_threads != kernel.configuration.max_threads).then(|| configuration.largest_team()))
+}
+
+fn report(kernel: &Kernel, refusal: &Refusal) {
+    let state =
+        if kernel.configuration.mode == Mode::Generic { "stays in generic mode" } else { "left as it was" };
+    let text = format!("kernel {state}: {}", refusal.obstacle);
+    kernel.function.diagnose(Diagnostic::Missed, refusal.location, refusal.obstacle.id(), &text);
+}

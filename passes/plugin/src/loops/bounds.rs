@@ -1,0 +1,86 @@
+//! Computes inline the bounds that the runtime would hand out.
+
+use ompforge_llvm::{Builder, Value};
+use ompforge_openmp::{Dispatch, Schedule, Workshare};
+
+/// A range of iterations. It is not empty, and neither bound is negative.
+pub struct Range {
+    pub first: Value,
+    pub last: Value,
+}
+
+impl Range {
+    pub fn load(b: &Builder, share: &Workshare) -> Range {
+        Range { first: b.load(share.counter, share.lower), last: b.load(share.counter, share.upper) }
+    }
+
+    pub fn end(&self, b: &Builder) -> Value {
+        b.add(self.last, self.last.ty().constant(1))
+    }
+
+    fn length(&self, b: &Builder) -> Value {
+        b.sub(self.end(b), self.first)
+    }
+}
+
+fn store(b: &Builder, share: &Workshare, [lower, upper, stride]: [Value; 3], is_last: Value) {
+    for (value, slot) in [(lower, share.lower), (upper, share.upper), (stride, share.stride)] {
+        b.store(b.resize(value, share.counter), slot);
+    }
+    b.store(b.narrow(is_last), share.is_last);
+}
+
+/// One contiguous share for each member, the first few longer by one.
+pub fn blocks(b: &Builder, share: &Workshare, range: &Range, member: Value, members: Value) {
+    let [member, members] = [member, members].map(|value| b.resize(value, share.counter));
+    let (length, one) = (range.length(b), share.counter.constant(1));
+    let each = b.udiv(length, members);
+    let extra = b.sub(length, b.mul(each, members));
+    let lower = b.add(range.first, b.add(b.mul(member, each), b.umin(member, extra)));
+    let mine = b.add(each, b.resize(b.ult(member, extra), share.counter));
+    let upper = b.sub(b.add(lower, mine), one);
+    store(b, share, [lower, upper, length], b.and(b.eq(upper, range.last), b.not(b.is_zero(mine))));
+}
+
+/// A chunk size between 1 and the range's length, in 64 bits, where no product of it wraps.
+fn chunk_size(b: &Builder, size: Value, length: Value) -> Value {
+    b.umin(b.umax(b.widen(size), b.i64(1)), b.umax(length, b.i64(1)))
+}
+
+/// The member's first chunk, and the distance to its next.
+pub fn chunks(b: &Builder, share: &Workshare, range: &Range, size: Value, member: Value, members: Value) {
+    let (length, end) = (b.widen(range.length(b)), b.widen(range.end(b)));
+    let size = chunk_size(b, size, length);
+    let lower = b.umin(b.add(b.widen(range.first), b.mul(b.widen(member), size)), end);
+    let upper = b.sub(b.umin(b.add(lower, size), end), b.i64(1));
+    // Stopping at the end keeps clang's narrower counters from wrapping.
+    let stride = b.umin(b.mul(b.widen(members), size), b.sub(end, lower));
+    let last_chunk = b.udiv(b.sub(range.last, range.first), b.resize(size, share.counter));
+    let owner = b.urem(last_chunk, b.resize(members, share.counter));
+    store(b, share, [lower, upper, stride], b.eq(b.narrow(owner), member));
+}
+
+/// Deals chunks to threads in turn, which is one of the orders that a dynamic schedule allows and
+/// keeps floating-point reductions repeatable. An ordered loop goes to the first thread.
+pub fn dispatch(dispatch: &Dispatch) {
+    let b = Builder::before(dispatch.start);
+    let (thread, width) = dispatch.place.thread_and_width(&b);
+    let (counter, one) = (dispatch.lower.ty(), b.i64(1));
+    let length = b.widen(Range { first: dispatch.lower, last: dispatch.upper }.length(&b));
+    let size = match dispatch.schedule {
+        Schedule::Chunks(size) => chunk_size(&b, size, length),
+        Schedule::Blocks | Schedule::Ordered => length,
+    };
+    let cursor = b.local(one.ty(), 8);
+    b.store(b.mul(b.widen(thread), size), cursor);
+
+    let b = Builder::before(dispatch.next);
+    let start = b.load(one.ty(), cursor);
+    let (end, found) = (b.umin(b.add(start, size), length), b.ult(start, length));
+    b.store(b.add(start, b.mul(b.widen(width), size)), cursor);
+    let [is_last, lower, upper] = dispatch.results();
+    b.store(b.add(dispatch.lower, b.resize(start, counter)), lower);
+    b.store(b.add(dispatch.lower, b.resize(b.sub(end, one), counter)), upper);
+    b.store(b.select(found, b.narrow(b.eq(end, length)), b.load(b.module().int(32), is_last)), is_last);
+    dispatch.next.replace_and_erase(b.narrow(found));
+}

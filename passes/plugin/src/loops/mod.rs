@@ -1,0 +1,161 @@
+//! `omp-loops`: worksharing loops without the runtime.
+//!
+//! ```text
+//! for (chunk of this team)                      for (i = team * threads + thread; i <= last;
+//!   parallel for (i in chunk) body(i);    =>         i += teams * threads) body(i);
+//! ```
+//!
+//! The two loops of a combined construct fuse when the program names no `dist_schedule` and the
+//! region's width is the same in every team. A loop whose shape is not clang's usual one keeps that
+//! shape and only has its bounds computed inline.
+
+mod bounds;
+mod division;
+mod geometry;
+mod strided;
+
+use crate::reduce;
+use crate::team::Rewrite;
+use ompforge_llvm::{Builder, Dominators, Expression, Value};
+use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Schedule, Workshare};
+use ompforge_options::Pass;
+
+enum Strategy {
+    /// clang's own loops, on bounds computed inline.
+    AsWritten,
+    /// One contiguous share for each team, in a region that opens once.
+    OneShare,
+    /// Hands the whole range to the inner loop, whose region has this width.
+    FusedOuter(Expression),
+    /// Strides over the threads of all teams.
+    FusedInner,
+    /// Strides over the threads of one region.
+    Strided,
+}
+
+struct Plan {
+    share: Workshare,
+    iterations: Option<IterationLoop>,
+    strategy: Strategy,
+}
+
+pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
+    let dispatches = Dispatch::all(&rewrite.draft)?;
+    let plans = plan(rewrite, &dispatches)?;
+    if rewrite.options.enabled(Pass::Loops) {
+        geometry::choose(rewrite, &plans);
+    }
+    // Control flow changes last, since the plans hold lists of blocks.
+    let lasts: Vec<Value> = plans.iter().map(|plan| apply(rewrite, plan)).collect();
+    for (plan, last) in plans.iter().zip(lasts) {
+        reshape(rewrite, plan, last);
+        plan.share.call.erase();
+    }
+    for dispatch in &dispatches {
+        rewrite.made("OF112", dispatch.start, "chunks are dealt to threads in turn, with no runtime or heap");
+        bounds::dispatch(dispatch);
+    }
+    dispatches.iter().for_each(|dispatch| dispatch.start.erase());
+    Ok(())
+}
+
+fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal> {
+    let dominators = Dominators::of(rewrite.draft.function);
+    // LLVM's optimizer may leave loops that look like clang's and mean something else.
+    let tuned = rewrite.options.enabled(Pass::Loops) && !rewrite.draft.kernel.function.was_optimized();
+    let single = |share: Workshare| {
+        let iterations = share.iteration_loop(&dominators).filter(|_| tuned);
+        let strided = !share.distribute && share.has_single_chunks() && iterations.is_some();
+        Plan { share, iterations, strategy: if strided { Strategy::Strided } else { Strategy::AsWritten } }
+    };
+    let mut plans: Vec<Plan> = Workshare::all(&rewrite.draft)?.into_iter().map(single).collect();
+    // Neighbouring iterations tend to update the same element, which a thread can then keep in a register.
+    let wants_neighbours = reduce::has_long_arrays(&rewrite.draft);
+    for outer in (0..plans.len()).filter(|&index| plans[index].share.distribute).collect::<Vec<_>>() {
+        let share = &plans[outer].share;
+        let inner =
+            plans.iter().position(|inner| !inner.share.distribute && share.is_combined_with(&inner.share));
+        let combined =
+            inner.is_some() || dispatches.iter().any(|inner| share.is_combined_with_dispatch(inner));
+        let ours_to_choose = share.has_default_chunks();
+        if !combined
+            || plans[outer].iterations.is_none()
+            || !(ours_to_choose || share.schedule == Schedule::Blocks)
+        {
+            continue;
+        }
+        let fusion = inner
+            .filter(|_| ours_to_choose && !wants_neighbours)
+            .and_then(|i| Some((i, fused_width(&plans[i])?)));
+        match fusion {
+            Some((inner, width)) => {
+                (plans[outer].strategy, plans[inner].strategy) =
+                    (Strategy::FusedOuter(width), Strategy::FusedInner)
+            }
+            None => plans[outer].strategy = Strategy::OneShare,
+        }
+    }
+    Ok(plans)
+}
+
+/// With a chunk as wide as the region, both `static` and `static, 1` give each thread one iteration of it.
+fn fused_width(inner: &Plan) -> Option<Expression> {
+    inner.iterations.as_ref()?;
+    let one_each = inner.share.has_single_chunks() || inner.share.schedule == Schedule::Blocks;
+    Expression::of_arguments(inner.share.place.crew().filter(|_| one_each)?.width())
+}
+
+/// Returns the last iteration of the range that the construct shares out.
+fn apply(rewrite: &mut Rewrite, plan: &Plan) -> Value {
+    let (share, b) = (&plan.share, Builder::before(plan.share.call));
+    let range = bounds::Range::load(&b, share);
+    let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
+    let (thread, width) = share.place.thread_and_width(&b);
+    let (member, members) = if share.distribute { (team, teams) } else { (thread, width) };
+    match (&plan.strategy, share.schedule, &plan.iterations) {
+        (Strategy::FusedOuter(width), ..) => {
+            let last_chunk = b.udiv(range.last, b.resize(width.build(&b), share.counter));
+            b.store(
+                b.narrow(b.eq(b.narrow(b.urem(last_chunk, b.resize(teams, share.counter))), team)),
+                share.is_last,
+            );
+        }
+        (Strategy::FusedInner, _, Some(iterations)) => {
+            let [team, teams, thread, width] = [team, teams, thread, width].map(|value| b.widen(value));
+            strided::stride(
+                &b,
+                share,
+                iterations,
+                &range,
+                b.add(b.mul(team, width), thread),
+                b.mul(teams, width),
+            );
+            rewrite.made("OF110", share.call, "distribute and parallel for fused into one grid-stride loop");
+        }
+        (Strategy::Strided, _, Some(iterations)) => {
+            strided::stride(&b, share, iterations, &range, b.widen(thread), b.widen(width));
+        }
+        (Strategy::AsWritten, Schedule::Chunks(size), _) => {
+            bounds::chunks(&b, share, &range, size, member, members)
+        }
+        _ => bounds::blocks(&b, share, &range, member, members),
+    }
+    range.last
+}
+
+fn reshape(rewrite: &mut Rewrite, plan: &Plan, last: Value) {
+    let Some(iterations) = &plan.iterations else { return };
+    match plan.strategy {
+        Strategy::FusedOuter(_) | Strategy::OneShare => return strided::run_once(iterations.shape.header),
+        Strategy::FusedInner | Strategy::Strided => {
+            iterations.chunk_loop.iter().for_each(|each| strided::run_once(each.header))
+        }
+        Strategy::AsWritten => {}
+    }
+    if division::replace(iterations.counter, last) {
+        rewrite.made("OF111", plan.share.call, "divisions of the loop counter replaced by multiplications");
+    }
+    if matches!(plan.strategy, Strategy::FusedInner) {
+        strided::unroll_if_small(iterations.shape.header);
+    }
+}

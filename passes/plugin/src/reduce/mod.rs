@@ -1,0 +1,70 @@
+//! `omp-reduce`: reductions without pointer lists, callbacks or the runtime.
+//!
+//! Scalars, structures and short arrays form one *record* that stays in registers and moves by
+//! shuffles. They are combined by clang's own combiner, only between threads that hold a value, so
+//! the pass needs to know neither the operator nor its identity. The order is fixed by the launch
+//! geometry alone. Long arrays are in [`arrays`].
+
+mod arrays;
+mod grid;
+mod merge;
+mod record;
+mod runtime_length;
+mod update;
+
+pub use runtime_length::{reject_unsupported, repair_combiners};
+
+use crate::team::Rewrite;
+use ompforge_llvm::Builder;
+use ompforge_openmp::{Draft, Item, Marker, Reduction, Refusal};
+use record::Record;
+
+/// A longer array would not stay in registers.
+const SHORT_ARRAY_BYTES: u64 = 256;
+
+fn is_long(item: &Item) -> bool {
+    item.is_array() && item.bytes.is_none_or(|bytes| bytes > SHORT_ARRAY_BYTES)
+}
+
+pub fn has_long_arrays(draft: &Draft) -> bool {
+    Reduction::all(draft).is_ok_and(|all| all.iter().any(|reduction| reduction.items.iter().any(is_long)))
+}
+
+pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
+    let (reductions, serial): (Vec<_>, Vec<_>) =
+        Reduction::all(&rewrite.draft)?.into_iter().partition(|reduction| reduction.place.crew().is_some());
+    let arrays = arrays::plan(rewrite, &reductions)?;
+    let records =
+        reductions.iter().map(|reduction| Record::plan(rewrite, reduction, &arrays.items_of(reduction)));
+    let records: Vec<Record> = records.collect::<Result<_, _>>()?;
+
+    arrays.apply(rewrite)?;
+    for (reduction, record) in reductions.iter().zip(records) {
+        let b = Builder::before(reduction.call);
+        let region = reduction.place.crew().expect("partitioned");
+        let is_first = b.is_zero(Marker::Thread.get(&b));
+        let holds_total = if record.is_empty() {
+            is_first
+        } else if reduction.across_teams {
+            rewrite.made(
+                "OF121",
+                reduction.call,
+                "reduction across teams finishes in the last team, in a fixed order",
+            );
+            b.and(grid::reduce(rewrite, &b, region, &record), is_first)
+        } else {
+            rewrite.made(
+                "OF120",
+                reduction.call,
+                "reduction within a team stays in registers and uses shuffles",
+            );
+            record.reduce_in_region(rewrite, &b, region, &record.private_copies(&b), region.width());
+            is_first
+        };
+        reduction.replace(holds_total);
+    }
+    for reduction in serial {
+        reduction.replace(Builder::before(reduction.call).bool(true));
+    }
+    Ok(())
+}

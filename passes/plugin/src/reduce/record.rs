@@ -1,0 +1,176 @@
+//! The items of a reduction that stay in registers, and their reduction within a region.
+
+use crate::team::{Home, Rewrite, Slot};
+use ompforge_gpu::Target;
+use ompforge_llvm::{Builder, Function, Type, Value};
+use ompforge_openmp::{Effects, Item, Marker, Obstacle, Reduction, Refusal, Region};
+
+const MOST_BYTES: u64 = 4096;
+
+/// An integer-sized part of an item.
+struct Piece {
+    item: usize,
+    offset: u64,
+    ty: Type,
+    /// Where it lies when the record is packed in memory.
+    packed_offset: u64,
+}
+
+pub struct Record {
+    items: Vec<Item>,
+    pieces: Vec<Piece>,
+    pub bytes: u64,
+    combiner: Function,
+    list_length: u64,
+}
+
+/// One value of a record: an address for each item. LLVM turns these into registers.
+pub type Copies = Vec<Value>;
+
+impl Record {
+    /// The reduction's items other than `arrays`.
+    pub fn plan(rewrite: &Rewrite, reduction: &Reduction, arrays: &[Item]) -> Result<Record, Refusal> {
+        let refuse = |why| Obstacle::Reduction(why).at(reduction.call);
+        if rewrite.draft.program.effects_of_function(reduction.combiner).intersects(Effects::OBSERVES) {
+            return Err(refuse("has a combiner that may use the runtime; define what it calls in this file"));
+        }
+        let is_array = |item: &Item| arrays.iter().any(|array| array.index == item.index);
+        let items: Vec<Item> = reduction.items.iter().copied().filter(|item| !is_array(item)).collect();
+        let sizes: Option<Vec<u64>> = items.iter().map(|item| item.bytes).collect();
+        let sizes = sizes.filter(|sizes| sizes.iter().sum::<u64>() <= MOST_BYTES);
+        let sizes = sizes.ok_or_else(|| {
+            refuse("has over 4096 bytes of items that are not arrays; reduce arrays instead")
+        })?;
+
+        let mut parts: Vec<(u64, usize, u64)> = Vec::new();
+        for (item, &size) in sizes.iter().enumerate() {
+            let width = 1 << (size | u64::from(items[item].object.alignment()) | 8).trailing_zeros();
+            parts.extend((0..size).step_by(width as usize).map(|offset| (width, item, offset)));
+        }
+        parts.sort_by_key(|&(width, ..)| std::cmp::Reverse(width));
+        let (module, mut bytes) = (reduction.call.module(), 0);
+        let pieces = parts.iter().map(|&(width, item, offset)| {
+            bytes += width;
+            Piece { item, offset, ty: module.int(8 * width as u32), packed_offset: bytes - width }
+        });
+        let pieces = pieces.collect();
+        let bytes = bytes.next_multiple_of(parts.first().map_or(1, |&(widest, ..)| widest));
+        let combiner = match arrays {
+            [] => Some(reduction.combiner),
+            _ => reduction.combiner_without(arrays),
+        };
+        let combiner = combiner.ok_or_else(|| Obstacle::UnknownShape("a combiner").at(reduction.call))?;
+        Ok(Record { items, pieces, bytes, combiner, list_length: reduction.items.len() as u64 })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// The copies that clang made.
+    pub fn private_copies(&self, b: &Builder) -> Copies {
+        self.items.iter().map(|item| b.generic(item.object)).collect()
+    }
+
+    pub fn temporaries(&self, b: &Builder) -> Copies {
+        let like = |item: &Item| b.generic(b.local(item.object.allocated_type(), item.object.alignment()));
+        self.items.iter().map(like).collect()
+    }
+
+    fn each_piece(&self, b: &Builder, copies: &Copies) -> Vec<(&Piece, Value)> {
+        self.pieces.iter().map(|piece| (piece, b.offset(copies[piece.item], b.i64(piece.offset)))).collect()
+    }
+
+    pub fn copy(&self, b: &Builder, to: &Copies, from: &Copies) {
+        for ((piece, to), (_, from)) in self.each_piece(b, to).into_iter().zip(self.each_piece(b, from)) {
+            b.store(b.load(piece.ty, from), to);
+        }
+    }
+
+    /// Writes record number `index` of a packed array.
+    pub fn pack(&self, b: &Builder, array: Value, index: Value, from: &Copies) {
+        let packed = b.element(array, index, self.bytes);
+        for (piece, from) in self.each_piece(b, from) {
+            b.store(b.load(piece.ty, from), b.offset(packed, b.i64(piece.packed_offset)));
+        }
+    }
+
+    pub fn unpack(&self, b: &Builder, to: &Copies, array: Value, index: Value) {
+        let packed = b.element(array, index, self.bytes);
+        for (piece, to) in self.each_piece(b, to) {
+            b.store(b.load(piece.ty, b.offset(packed, b.i64(piece.packed_offset))), to);
+        }
+    }
+
+    pub fn combine(&self, b: &Builder, into: &Copies, other: &Copies) {
+        let list = |copies: &Copies| {
+            let list = b.generic(b.local(b.module().pointer(0).array(self.list_length), 8));
+            for (item, &copy) in self.items.iter().zip(copies) {
+                b.store(copy, b.offset(list, b.i64(8 * item.index as u64)));
+            }
+            list
+        };
+        b.call(self.combiner, &[list(into), list(other)]);
+    }
+
+    /// Folds records `first`, `first + step` and so on below `end` of a packed array into `mine`.
+    pub fn combine_packed(&self, b: &Builder, mine: &Copies, array: Value, [first, end, step]: [Value; 3]) {
+        let other = self.temporaries(b);
+        b.for_range(first, end, step, |b, index| {
+            self.unpack(b, &other, array, index);
+            self.combine(b, mine, &other);
+        });
+    }
+
+    /// Leaves in the first thread's `mine` the total over the region's first `holders` threads.
+    pub fn reduce_in_region(
+        &self,
+        rewrite: &mut Rewrite,
+        b: &Builder,
+        region: Region,
+        mine: &Copies,
+        holders: Value,
+    ) {
+        let (target, thread) = (rewrite.target, Marker::Thread.get(b));
+        let warp_size = b.i32(target.warp_size);
+        let (lane, other) = (b.urem(thread, warp_size), self.temporaries(b));
+        let lanes = b.umin(b.sub(region.width(), b.sub(thread, lane)), warp_size);
+        b.repeat([b.i32(target.warp_size / 2)], |b, [distance]| {
+            for ((piece, to), (_, from)) in
+                self.each_piece(b, &other).into_iter().zip(self.each_piece(b, mine))
+            {
+                b.store(shuffle_down(b, target, b.load(piece.ty, from), [lane, distance, lanes]), to);
+            }
+
+            let holds = b.and(b.ult(b.add(thread, distance), holders), b.ult(lane, distance));
+            b.if_then(holds, |b| self.combine(b, mine, &other));
+            (b.ult(b.i32(1), distance), [b.lshr(distance, b.i32(1))])
+        });
+
+        let most_warps = rewrite.draft.configuration.largest_team().div_ceil(target.warp_size);
+        let slot =
+            Slot { home: Home::BetweenWarps, ..Slot::shared("partial", self.bytes * u64::from(most_warps)) };
+        b.if_then(b.ult(warp_size, holders), |b| {
+            let partials = rewrite.frame.allocate(b, slot);
+            // The first thread may still be reading the last round's results.
+            rewrite.synchronize(b, region);
+            b.if_then(b.is_zero(lane), |b| self.pack(b, partials, b.udiv(thread, warp_size), mine));
+            rewrite.synchronize(b, region);
+            let warps = b.udiv(b.add(holders, b.i32(target.warp_size - 1)), warp_size);
+            b.if_then(b.is_zero(thread), |b| {
+                self.combine_packed(b, mine, partials, [b.i32(1), warps, b.i32(1)])
+            });
+        });
+    }
+}
+
+/// Shuffles an integer of up to 64 bits.
+pub fn shuffle_down(b: &Builder, target: Target, value: Value, [lane, distance, lanes]: [Value; 3]) -> Value {
+    // Padding is undefined, which the intrinsics do not accept.
+    let (ty, value) = (value.ty(), b.freeze(value));
+    let word = |word: Value| b.resize(target.shuffle_down(b, b.narrow(word), lane, distance, lanes), ty);
+    if ty.int_bits() != Some(64) {
+        return word(value);
+    }
+    b.or(word(value), b.shl(word(b.lshr(value, b.i64(32))), b.i64(32)))
+}
