@@ -1,0 +1,75 @@
+//! Assigns addresses to variables in the frames of the kernels that reach them.
+//!
+//! Each kernel is first packed alone, which sets its budget. Then variables that several kernels
+//! reach are moved to one common address wherever every kernel stays within its budget.
+
+mod pack;
+mod share;
+mod space;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// More than zero.
+    pub bytes: u64,
+    pub alignment: u64,
+    pub address: Address,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address {
+    /// The same in all kernels where that costs no space.
+    Any,
+    /// The same in all kernels at any cost.
+    Common,
+    Pinned(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// Indices of variables, each at most once.
+    pub variables: Vec<usize>,
+    /// Only pinned variables may lie below this address.
+    pub reserved: u64,
+    /// The frame has at least this size.
+    pub least_bytes: u64,
+    /// The frame's size is a multiple of this.
+    pub end_alignment: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// One for each of the kernel's variables, in their order.
+    pub addresses: Vec<u64>,
+    pub bytes: u64,
+}
+
+/// Pins that no layout can honour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conflict {
+    Misaligned { kernel: usize, variable: usize },
+    Overlap { kernel: usize, variables: [usize; 2] },
+}
+
+/// One frame for each kernel. The same input gives the same frames.
+pub fn allocate(variables: &[Variable], kernels: &[Kernel]) -> Result<Vec<Frame>, Conflict> {
+    for (index, kernel) in kernels.iter().enumerate() {
+        check_pins(variables, kernel, index)?;
+    }
+    Ok(share::frames(variables, kernels))
+}
+
+fn check_pins(variables: &[Variable], reaching: &Kernel, kernel: usize) -> Result<(), Conflict> {
+    let pin = |&variable: &usize| match variables[variable].address {
+        Address::Pinned(address) => Some((address, variable)),
+        _ => None,
+    };
+    let mut pins: Vec<_> = reaching.variables.iter().filter_map(pin).collect();
+    pins.sort_unstable();
+    if let Some(&(_, variable)) = pins.iter().find(|&&(at, each)| at % variables[each].alignment != 0) {
+        return Err(Conflict::Misaligned { kernel, variable });
+    }
+    match pins.windows(2).find(|pair| pair[0].0 + variables[pair[0].1].bytes > pair[1].0) {
+        Some(pair) => Err(Conflict::Overlap { kernel, variables: [pair[0].1, pair[1].1] }),
+        None => Ok(()),
+    }
+}
