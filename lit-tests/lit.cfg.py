@@ -56,6 +56,8 @@ commands: dict[str, list[object]] = {
     "%host-ir": [tests / "tools/offload", "host-ir"],
     "%remarks": [tests / "tools/offload", "remarks"],
     "%sim-run": [tests / "tools/offload", "sim-run"],
+    "%lds-lower": [tests / "tools/lds-lower"],
+    "%lds-generated": [tests / "tools/lds-generated"],
 }
 # Longest first, so that %opt does not take the start of %opt-twice.
 for name in sorted(commands, key=len, reverse=True):

@@ -19,7 +19,7 @@ unsafe extern "C" {
 
 thread_local! {
     /// The callbacks of the pipeline that this thread built last, and so is running.
-    static INSTRUMENTATION: Cell<*mut c_void> = const { Cell::new(std::ptr::null_mut()) };
+    pub(crate) static INSTRUMENTATION: Cell<*mut c_void> = const { Cell::new(std::ptr::null_mut()) };
 }
 
 /// # Safety

@@ -19,6 +19,7 @@ mod module;
 pub mod plugin;
 mod pointer;
 mod shim;
+pub mod symbols;
 mod types;
 mod value;
 

@@ -5,6 +5,8 @@
 mod bisect;
 mod fp_strict;
 mod kernels;
+mod lds;
+mod lds_facts;
 mod loops;
 mod reduce;
 mod runner;
@@ -13,7 +15,7 @@ mod team;
 mod team_memory;
 
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
-use ompforge_options::{ENVIRONMENT_VARIABLE, Options};
+use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
 use runner::{Runner, Stage};
 
 struct Ompforge;
@@ -29,6 +31,10 @@ impl Plugin for Ompforge {
         // The driver may load the plugin twice; the second logger is not needed.
         let _ = env_logger::try_init_from_env("OMPFORGE_LOG");
         builder.add_module_pipeline_parsing_callback(|element, passes| {
+            if element == "lds-facts" {
+                add_pass(passes, lds_facts::print);
+                return PipelineParsing::Parsed;
+            }
             let Some(runner) = named_runner(element) else { return PipelineParsing::NotParsed };
             add_pass(passes, move |module| runner.run(module));
             PipelineParsing::Parsed
@@ -37,6 +43,9 @@ impl Plugin for Ompforge {
         builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
         builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));
+        if options("").enabled(Pass::Lds) {
+            builder.add_full_lto_last_ep_callback(|_, _| lds::replace_stock_lowering());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, kernels, reduce};
+use crate::{fp_strict, kernels, lds, reduce};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
@@ -33,7 +33,7 @@ impl Runner {
         if starts {
             reduce::reject_unsupported(module);
         }
-        changed
+        changed | self.lower_lds(module)
     }
 
     fn rewrite_kernels(&self, module: Module) -> bool {
@@ -45,6 +45,12 @@ impl Runner {
 
     fn wants(&self, pass: Pass) -> bool {
         self.options.enabled(pass) && !matches!(self.stage, Stage::Named(Some(only)) if only != pass)
+    }
+
+    /// Comes last, when no pass will add a variable.
+    fn lower_lds(&self, module: Module) -> bool {
+        matches!(self.stage, Stage::Named(_) | Stage::LinkEnd)
+            && self.step(module, &[Pass::Lds], || lds::run(module))
     }
 
     /// Comes first at each stage, while named functions are not yet inlined.

@@ -1,6 +1,7 @@
 //! The `ompforge` command.
 
 mod cc;
+mod check_lds;
 mod clang;
 mod installation;
 mod options;
@@ -15,12 +16,14 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Cc(cc::Arguments),
+    CheckLds(check_lds::Arguments),
     Sim(sim::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Cc(arguments) => cc::run(arguments),
+        Command::CheckLds(arguments) => check_lds::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
     };
     result.unwrap_or_else(|error| {

@@ -1,0 +1,94 @@
+//! Kernels: what each reaches, and the attributes that record its frame.
+
+use super::uses::{Node, Uses};
+use ompforge_llvm::Function;
+
+const SIZE: &str = "amdgpu-lds-size";
+/// The bytes that the kernel had reserved for itself, and the size that this pass then gave it.
+const RECORD: &str = "ompforge-lds";
+const AMDGPU_KERNEL: u32 = 91;
+const SPIR_KERNEL: u32 = 76;
+
+pub fn is_kernel(function: Function) -> bool {
+    matches!(function.calling_convention(), AMDGPU_KERNEL | SPIR_KERNEL)
+}
+
+pub struct Kernel {
+    pub function: Function,
+    /// The symbols in its own body, in rising order.
+    pub own: Vec<usize>,
+    /// The symbols in the functions and initializers that it reaches, in rising order.
+    pub called: Vec<usize>,
+    /// The tables and columns that it or its callees read.
+    pub lookups: Vec<(usize, usize)>,
+    pub has_raw_addresses: bool,
+    pub reads_id: bool,
+    /// The symbol for the start of its dynamic LDS.
+    pub marker: Option<usize>,
+}
+
+impl Kernel {
+    pub fn read(function: Function, uses: &Uses, marker: Option<usize>) -> Kernel {
+        let nodes = uses.reached_from(function);
+        Kernel {
+            function,
+            own: nodes[0].symbols.clone(),
+            called: gather(&nodes[1..], |node| &node.symbols),
+            lookups: gather(&nodes, |node| &node.lookups),
+            has_raw_addresses: nodes.iter().any(|node| node.has_raw_addresses),
+            reads_id: nodes.iter().any(|node| node.reads_id),
+            marker,
+        }
+    }
+
+    pub fn calls_user_of(&self, symbol: usize) -> bool {
+        self.called.binary_search(&symbol).is_ok()
+    }
+
+    pub fn mentions(&self, symbol: usize) -> bool {
+        self.own.binary_search(&symbol).is_ok()
+    }
+
+    pub fn frame_bytes(&self) -> u64 {
+        self.numbers(SIZE).first().copied().unwrap_or(0)
+    }
+
+    /// The reservation, if this pass lowered the kernel. A size that was set since then reserves all of it.
+    pub fn recorded_reservation(&self) -> Option<u64> {
+        let [reserved, size] = self.numbers(RECORD)[..] else { return None };
+        Some(if self.frame_bytes() > size { self.frame_bytes() } else { reserved })
+    }
+
+    fn numbers(&self, attribute: &str) -> Vec<u64> {
+        let text = self.function.attribute(attribute).unwrap_or_default();
+        text.split(',').map_while(|number| number.trim().parse::<u32>().ok()).map(u64::from).collect()
+    }
+
+    /// A `closed` frame is followed by dynamic LDS, so the back end may add nothing to it.
+    pub fn set_frame(&self, reserved: u64, bytes: u64, closed: bool) {
+        self.function.set_attribute(RECORD, &format!("{reserved},{bytes}"));
+        match (bytes, closed) {
+            (0, _) => self.function.remove_attribute(SIZE),
+            (_, false) => self.function.set_attribute(SIZE, &bytes.to_string()),
+            (_, true) => self.function.set_attribute(SIZE, &format!("{bytes},{bytes}")),
+        }
+    }
+
+    /// The most LDS that a work-group can have.
+    pub fn limit(&self) -> u64 {
+        let kibibytes = match self.function.attribute("target-cpu").unwrap_or_default().as_str() {
+            "gfx600" | "gfx601" | "gfx602" => 32,
+            "gfx950" => 160,
+            "gfx1250" | "gfx1251" => 320,
+            _ => 64,
+        };
+        kibibytes * 1024
+    }
+}
+
+fn gather<T: Copy + Ord>(nodes: &[&Node], part: impl Fn(&Node) -> &Vec<T>) -> Vec<T> {
+    let mut all: Vec<T> = nodes.iter().flat_map(|node| part(node)).copied().collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}

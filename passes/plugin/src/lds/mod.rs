@@ -1,0 +1,72 @@
+//! `omp-lds`: gives every AMDGPU LDS variable an address, and every kernel its frame size.
+//!
+//! ```text
+//! @tile = addrspace(3) global [8 x i32] poison     @tile = … poison, align 16, !absolute_symbol !{i32 0, i32 1}
+//! define amdgpu_kernel void @k()                   define amdgpu_kernel void @k() "amdgpu-lds-size"="32"
+//! ```
+//!
+//! A *symbol* is a global in LDS. A variable with several addresses has one symbol for each: its
+//! *origin* and *copies* that name the origin in metadata. Functions find the right one in a *table*
+//! indexed by kernel id. An address is a *pin* unless a lowering, this one or LLVM's, chose it.
+//!
+//! A layout that passes `audit` stays. Any other is taken back by `reopen`, made anew by `plan` and
+//! written by `place`. `seal` then adds what the back end needs in order to respect it.
+
+mod audit;
+mod ids;
+mod kernel;
+mod place;
+mod plan;
+mod prepare;
+mod program;
+mod reopen;
+mod report;
+mod seal;
+mod symbol;
+mod table;
+mod uses;
+
+use ompforge_llvm::Module;
+use program::Program;
+use report::Error;
+
+/// LLVM's passes in the device link that reject a mix of placed and unplaced variables. Code
+/// generation runs them all again.
+const STOCK_PASSES: [&str; 3] =
+    ["AMDGPULowerModuleLDSPass", "AMDGPULowerExecSyncPass", "AMDGPUSwLowerLDSPass"];
+
+/// To be called while a link's pipeline is built.
+pub fn replace_stock_lowering() {
+    STOCK_PASSES.into_iter().for_each(ompforge_llvm::symbols::skip_pass);
+}
+
+/// Returns whether the module may have changed.
+pub fn run(module: Module) -> bool {
+    if !module.triple().starts_with("amdgcn") {
+        return false;
+    }
+    prepare::remove_dead_code(module);
+    if symbol::globals(module).is_empty() {
+        return true;
+    }
+    match prepare::obstacle(module) {
+        Some(obstacle) => obstacle.report(),
+        None => lower(module).unwrap_or_else(|error| error.report(module)),
+    }
+    true
+}
+
+fn lower(module: Module) -> Result<(), Error> {
+    prepare::simplify_symbols(module)?;
+    let mut program = Program::read(module);
+    if !audit::is_sound(&program) {
+        program = reopen::reopen(program)?;
+        let frames = plan::plan(&program)?;
+        place::place(&program, &frames)?;
+        program = Program::read(module);
+    }
+    seal::seal(&program);
+    report::frames(&program);
+    module.run_passes("globaldce");
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Makes the back end respect a sound layout, and leaves nothing for LLVM's own lowering to change.
+
+use super::kernel::Kernel;
+use super::program::Program;
+use super::symbol::{self, BALLAST, Symbol};
+use ompforge_llvm::symbols::REALIGNS_PLACED_LDS;
+use ompforge_llvm::{Builder, Global, Linkage, Op};
+
+const NO_KERNEL_ID: &str = "amdgpu-no-lds-kernel-id";
+
+pub fn seal(program: &Program) {
+    let module = program.module;
+    pass_kernel_ids(program);
+    program.kernels.iter().for_each(|kernel| declare_frame(program, kernel));
+    let globals = program.symbols.iter().map(|each| each.global);
+    let not_stock: Vec<Global> = globals.clone().filter(|&each| !symbol::is_stock_struct(each)).collect();
+    module.expand_constant_users(&not_stock);
+    for each in program.symbols.iter().filter(|each| each.address.is_none() && !each.is_dynamic()) {
+        // No kernel reaches it, but LLVM's coarser call graph may think so and reject the mix.
+        each.global.value().set_alignment(each.wide_alignment() as u32);
+        symbol::place(each.global, 0);
+    }
+    let symbols: Vec<Symbol> = globals.map(Symbol::read).collect();
+    keep_unused_names(program, &symbols);
+    keep_alignments(program, &symbols);
+    symbols.iter().for_each(emit_no_relocations);
+}
+
+/// With this attribute on the way from a kernel to a lookup, the id is silently not passed.
+fn pass_kernel_ids(program: &Program) {
+    for function in program.uses.functions_that_need_the_id() {
+        function.remove_attribute(NO_KERNEL_ID);
+        function.calls().into_iter().for_each(|call| call.remove_call_attribute(NO_KERNEL_ID));
+    }
+}
+
+/// The back end moves allocas into the LDS that it believes free, judging by the symbols in the
+/// kernel's own body. A marker forbids that; *ballast* stands for the rest of the frame.
+fn declare_frame(program: &Program, kernel: &Kernel) {
+    let mention = |it: Global| Builder::before(kernel.function.entry().first()).explicit_use(it.value());
+    if let Some(marker) = kernel.marker {
+        if !kernel.mentions(marker) {
+            mention(program.symbols[marker].global);
+        }
+        return;
+    }
+    let seen: u64 = kernel.own.iter().map(|&index| program.symbols[index].bytes).sum();
+    let unseen = kernel.frame_bytes().saturating_sub(seen);
+    let is_ballast = |it: Global| it.value().attachment(BALLAST).is_some();
+    let has_ballast =
+        || kernel.function.calls().iter().any(|it| it.operand(0).as_global().is_some_and(is_ballast));
+    if unseen >= 16 && !kernel.function.with_op(Op::Alloca).is_empty() && !has_ballast() {
+        let ballast = symbol::add(program.module, &format!("{}.ballast", kernel.function.name()), unseen, 16);
+        symbol::place(ballast, 0);
+        ballast.value().attach(BALLAST, &[]);
+        mention(ballast);
+    }
+}
+
+/// LLVM 19 raises the alignment of definitions, wherever they lie. It leaves declarations alone.
+fn keep_alignments(program: &Program, symbols: &[Symbol]) {
+    let is_at_risk = |it: &Symbol| {
+        it.wide_alignment() > it.alignment && it.global.initializer().is_some_and(|it| it.is_undefined())
+    };
+    let at_risk: Vec<Symbol> =
+        symbols.iter().copied().filter(|it| REALIGNS_PLACED_LDS && is_at_risk(it)).collect();
+    symbol::make_declarations(program.module, &at_risk);
+}
+
+/// LLVM's lowering erases unused symbols, but a later link needs the exported ones and those behind tables.
+fn keep_unused_names(program: &Program, symbols: &[Symbol]) {
+    let behind_table = |global: Global| {
+        global.bytes() == 0 && program.tables.iter().any(|it| it.kind == super::table::Kind::Variable(global))
+    };
+    let is_needed = |global: &Global| {
+        global.remove_dead_constants();
+        let exported = global.initializer().is_some() && !global.value().is_local_symbol();
+        global.value().is_unused() && (exported || behind_table(*global))
+    };
+    let needed: Vec<Global> = symbols.iter().map(|each| each.global).filter(is_needed).collect();
+    if !needed.is_empty() {
+        program.module.keep_alive(&needed);
+    }
+}
+
+/// LDS symbols are not in the code object, so nothing there may refer to one.
+fn emit_no_relocations(symbol: &Symbol) {
+    let (global, triple) = (symbol.global, symbol.global.module().triple());
+    global.value().detach("dbg");
+    // Other systems leave the addresses of symbols with plain external linkage to their linker.
+    let has_own_linker = !triple.contains("amdhsa") && !triple.contains("amdpal");
+    if has_own_linker && global.linkage() == Linkage::External && !symbol.is_dynamic() {
+        global.set_linkage(if global.initializer().is_some() {
+            Linkage::WeakODR
+        } else {
+            Linkage::ExternalWeak
+        });
+    }
+}

@@ -1,0 +1,141 @@
+//! Tables of LDS addresses, with one row for each kernel id.
+
+use super::symbol::LDS;
+use ompforge_llvm::{Builder, Function, Global, Op, Value};
+
+pub const KERNEL_ID: &str = "llvm.amdgcn.lds.kernel.id";
+/// Marks a table of this pass, and holds the variable.
+const VARIABLE: &str = "ompforge.lds.table";
+const CONSTANT: u32 = 4;
+const ENTRY_BYTES: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// This pass's: one column, with the symbols of one variable.
+    Variable(Global),
+    /// LLVM's: one column, with the kernels' markers of dynamic LDS.
+    StockDynamic,
+    /// LLVM's: a column for each variable, with fields of the kernels' structs.
+    StockFields,
+}
+
+/// An address inside a symbol.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub global: Global,
+    pub offset: u64,
+}
+
+/// An instruction that reads a table, or lets its address go elsewhere.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    pub user: Value,
+    /// `None` if it may be any.
+    pub column: Option<usize>,
+}
+
+pub struct Table {
+    pub global: Global,
+    pub kind: Kind,
+    pub columns: usize,
+    pub rows: Vec<Vec<Value>>,
+}
+
+impl Table {
+    pub fn read(global: Global) -> Option<Table> {
+        let kind = kind(global)?;
+        let (module, contents) = (global.module(), global.initializer()?);
+        let elements = |array: Value| (0..).map_while(|index| array.element(index)).collect::<Vec<_>>();
+        let row = |row: Value| if row.ty().element().is_some() { elements(row) } else { vec![row] };
+        let columns = (module.size_of(global.ty().element()?) / ENTRY_BYTES) as usize;
+        let rows: Vec<_> = elements(contents).into_iter().map(row).collect();
+        let is_regular = columns > 0 && rows.iter().all(|row| row.len() == columns);
+        is_regular.then_some(Table { global, kind, columns, rows })
+    }
+
+    pub fn entry(&self, row: usize, column: usize) -> Option<Entry> {
+        let pointer =
+            Some(self.rows.get(row)?[column].strip(&[Op::PtrToInt])).filter(|it| it.ty().is_pointer())?;
+        let (base, offset) = self.global.module().base_and_offset(pointer);
+        let global = base.as_global().filter(|global| global.address_space() == LDS)?;
+        Some(Entry { global, offset: offset as u64 })
+    }
+
+    pub fn entries(&self, column: usize) -> impl Iterator<Item = Entry> {
+        (0..self.rows.len()).filter_map(move |row| self.entry(row, column))
+    }
+
+    pub fn lookups(&self) -> Vec<Lookup> {
+        let (module, row_bytes) = (self.global.module(), self.columns as u64 * ENTRY_BYTES);
+        let (mut pointers, mut lookups) = (vec![(self.global.value(), Some(0))], vec![]);
+        while let Some((pointer, offset)) = pointers.pop() {
+            for user in pointer.users() {
+                if user.has_op(Op::GetElementPtr) {
+                    let step = module.offset_in_row(user, row_bytes);
+                    pointers.push((user, offset.zip(step).map(|(offset, step)| (offset + step) % row_bytes)));
+                } else if user.is_instruction() {
+                    let offset = offset.filter(|_| is_entry_load(user));
+                    lookups.push(Lookup { user, column: offset.map(|bytes| (bytes / ENTRY_BYTES) as usize) });
+                }
+            }
+        }
+        lookups
+    }
+
+    /// Replaces the table with one that has these rows.
+    pub fn rewrite(&self, rows: &[Vec<Value>]) {
+        let row_type = self.global.ty().element().expect("an array");
+        let row = |row: &Vec<Value>| row_type.element().map_or(row[0], |word| word.array_constant(row));
+        let contents = row_type.array_constant(&rows.iter().map(row).collect::<Vec<_>>());
+        let (name, new) = (self.global.name(), self.global.module().add_global("", contents, CONSTANT));
+        new.set_read_only();
+        if let Kind::Variable(variable) = self.kind {
+            new.value().attach(VARIABLE, &[variable.value()]);
+        }
+        self.global.value().replace_uses(new.value());
+        self.global.erase();
+        new.value().set_name(&name);
+    }
+}
+
+fn kind(global: Global) -> Option<Kind> {
+    if global.address_space() != CONSTANT {
+        return None;
+    }
+    if let Some(fields) = global.value().attachment(VARIABLE) {
+        // Only a dynamic variable, which is no entry of its table, can have been deleted.
+        return Some(fields.first().and_then(|it| it.as_global()).map_or(Kind::StockDynamic, Kind::Variable));
+    }
+    let stock = [("lds", Kind::StockFields), ("dynlds", Kind::StockDynamic)];
+    let named =
+        |(part, _): &(&str, Kind)| global.name().starts_with(&format!("llvm.amdgcn.{part}.offset.table"));
+    stock.into_iter().find(named).map(|(_, kind)| kind)
+}
+
+pub fn is_entry_load(user: Value) -> bool {
+    user.has_op(Op::Load) && user.ty().int_bits() == Some(32)
+}
+
+pub fn entry_for(symbol: Global) -> Value {
+    symbol.value().address_as(symbol.module().int(32))
+}
+
+/// A new table that holds, for each kernel id, the symbol of `variable` in that kernel.
+pub fn add(variable: Global, symbols: &[(usize, Global)]) -> Global {
+    let (module, word) = (variable.module(), variable.module().int(32));
+    let mut entries = vec![word.undef(); symbols.iter().map(|&(id, _)| id + 1).fold(1, usize::max)];
+    symbols.iter().for_each(|&(id, symbol)| entries[id] = entry_for(symbol));
+    let table =
+        module.add_global(&format!("{}.table", variable.name()), word.array_constant(&entries), CONSTANT);
+    table.set_read_only();
+    table.value().attach(VARIABLE, &[variable.value()]);
+    table
+}
+
+/// Reads the running kernel's entry at the top of `function`.
+pub fn look_up(table: Global, function: Function) -> Value {
+    let (module, build): (_, Builder) = (table.module(), function.prologue());
+    let id = build.intrinsic(KERNEL_ID, &[], &[]);
+    let address = build.load(module.int(32), build.element(table.value(), id, ENTRY_BYTES));
+    build.convert(address, module.pointer(LDS))
+}

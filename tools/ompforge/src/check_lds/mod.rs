@@ -1,0 +1,77 @@
+//! `ompforge check-lds`: checks lowered AMDGPU IR against the LDS sizes in its code object.
+
+mod judge;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{self, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use object::{Object, ObjectSection, ObjectSymbol};
+
+use crate::clang::{ClangCommand, Toolchain};
+use crate::installation;
+
+const FOUND_FAULTS: u8 = 3;
+
+/// Check that each AMD kernel's LDS variables are disjoint, aligned and inside its frame
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Use the LLVM of this clang
+    #[arg(long, default_value = "clang")]
+    clang: OsString,
+    /// The GPU to compile for, where the IR names none
+    #[arg(long, default_value = "gfx90a")]
+    arch: String,
+    /// LLVM IR or bitcode after LDS lowering, by omp-lds or by LLVM
+    ir: PathBuf,
+    /// The code object made from it [default: compile the IR with llc]
+    code_object: Option<PathBuf>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let toolchain = Toolchain::find(&ClangCommand::read(vec![arguments.clang])?)?;
+    let ir = path::absolute(&arguments.ir)?;
+    let mut opt = Command::new(toolchain.bin.join("opt"));
+    opt.arg("-load-pass-plugin").arg(installation::plugin(toolchain.llvm_major)?);
+    let facts = output(opt.args(["-passes=lds-facts", "-disable-output"]).arg(&ir))?;
+    let kernels = judge::read_facts(&String::from_utf8_lossy(&facts)).context("cannot read opt's answer")?;
+    ensure!(!kernels.is_empty(), "{} has no AMD kernel", ir.display());
+    let code = match arguments.code_object {
+        Some(file) => fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?,
+        None => {
+            let mut llc = Command::new(toolchain.bin.join("llc"));
+            output(llc.args(["-filetype=obj", "-o", "-", "-mcpu", &arguments.arch]).arg(&ir))?
+        }
+    };
+    let (text, faults) = judge::report(&kernels, &frame_sizes(&code)?);
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::from(FOUND_FAULTS) })
+}
+
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let name = command.get_program().display().to_string();
+    let answer = command.output().with_context(|| format!("cannot run {name}"))?;
+    let messages = String::from_utf8_lossy(&answer.stderr);
+    ensure!(
+        answer.status.success(),
+        "{name} failed: {}",
+        messages.lines().take(3).collect::<Vec<_>>().join("\n")
+    );
+    eprint!("{messages}");
+    Ok(answer.stdout)
+}
+
+fn frame_sizes(code: &[u8]) -> Result<HashMap<String, u64>> {
+    let file = object::File::parse(code).context("the code object is no ELF file")?;
+    let size = |symbol: object::Symbol| {
+        let name = symbol.name().ok()?.strip_suffix(".kd")?.escape_debug().collect();
+        let section = file.section_by_index(symbol.section_index()?).ok()?;
+        let bytes = section.data_range(symbol.address(), 4).ok()??;
+        Some((name, u32::from_le_bytes(bytes.try_into().ok()?).into()))
+    };
+    Ok(file.symbols().filter_map(size).collect())
+}
