@@ -59,11 +59,8 @@ fn declare_frame(program: &Program, kernel: &Kernel) {
 
 /// LLVM 19 raises the alignment of definitions, wherever they lie. It leaves declarations alone.
 fn keep_alignments(program: &Program, symbols: &[Symbol]) {
-    let is_at_risk = |it: &Symbol| {
-        it.wide_alignment() > it.alignment && it.global.initializer().is_some_and(|it| it.is_undefined())
-    };
-    let at_risk: Vec<Symbol> =
-        symbols.iter().copied().filter(|it| REALIGNS_PLACED_LDS && is_at_risk(it)).collect();
+    let is_at_risk = |symbol: &Symbol| REALIGNS_PLACED_LDS && symbol.wide_alignment() > symbol.alignment;
+    let at_risk: Vec<Symbol> = symbols.iter().copied().filter(is_at_risk).collect();
     symbol::make_declarations(program.module, &at_risk);
 }
 

@@ -45,8 +45,10 @@ impl Symbol {
     }
 
     /// The alignment that lets the back end use its widest accesses. LLVM's lowering gives the same.
+    /// A declaration has no say in it.
     pub fn wide_alignment(&self) -> u64 {
-        self.alignment.max(self.bytes.min(16).next_power_of_two())
+        let is_definition = self.global.initializer().is_some_and(Value::is_undefined);
+        self.alignment.max(if is_definition { self.bytes.min(16).next_power_of_two() } else { 1 })
     }
 }
 
