@@ -24,8 +24,11 @@ unpack_packages() {
   update_package_lists
   downloads=$(mktemp -d)
   (cd "$downloads" && apt-get "${apt_options[@]}" -o APT::Sandbox::User=root download "${@:2}")
-  mkdir -p "$folder"
-  for package in "$downloads"/*.deb; do dpkg -x "$package" "$folder"; done
+  mkdir -p "$folder/usr/lib"
+  [[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
+  for package in "$downloads"/*.deb; do
+    dpkg-deb --fsys-tarfile "$package" | tar -x -C "$folder" --keep-directory-symlink
+  done
   rm -r "$downloads"
 }
 

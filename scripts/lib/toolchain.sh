@@ -7,7 +7,7 @@ supported_llvms=(19 22)
 private=$HOME/.local/share/ompforge
 
 PATH=$PATH:$HOME/.cargo/bin
-if [[ -d $private/root ]]; then
+if ((EUID != 0)); then
   PATH=$PATH:$private/root/usr/bin
   export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$private/root/usr/lib/x86_64-linux-gnu
 fi

@@ -42,8 +42,9 @@ impl Generator {
     fn target(&self, directive: &str, mut construct: Construct, statement: Node) -> Vec<Node> {
         let is_split = !directive.is_empty() && self.chance(20);
         let mut clauses = vec!["map(tofrom : out[:size])".to_string()];
-        // A combined construct maps its reduction and lastprivate items by itself.
-        let is_implied = !is_split && directive.contains("distribute") && self.chance(60);
+        // A combined construct maps its reduction items by itself. Clang omits the same for lastprivate.
+        let has_lastprivate = construct.clauses.iter().any(|clause| clause.starts_with("lastprivate"));
+        let is_implied = !is_split && !has_lastprivate && directive.contains("distribute") && self.chance(60);
         if !is_implied && !construct.results.is_empty() {
             clauses.push(format!("map(tofrom : {})", construct.results.join(", ")));
         }

@@ -137,7 +137,7 @@ impl Generator {
         let mut nodes = Vec::new();
         let mut define = || {
             let name = self.name("$_f");
-            let kind = match self.uses(Feature::OpaqueCall, 12) {
+            let kind = match self.uses(Feature::OpaqueCall, 5) {
                 true => "__attribute__((weak))",
                 false => self.pick(&["static", "static", "__attribute__((noinline)) static"]),
             };
