@@ -1,10 +1,13 @@
 //! The `ompforge` command.
 
+mod bisect;
 mod cc;
 mod check_lds;
 mod clang;
+mod extract;
 mod installation;
 mod options;
+mod report;
 mod sim;
 
 use std::process::ExitCode;
@@ -18,6 +21,10 @@ enum Command {
     Cc(cc::Arguments),
     CheckLds(check_lds::Arguments),
     Sim(sim::Arguments),
+    Report(report::Arguments),
+    Bisect(bisect::Arguments),
+    Extract(extract::Arguments),
+    Replay(extract::replay::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -25,6 +32,10 @@ fn main() -> ExitCode {
         Command::Cc(arguments) => cc::run(arguments),
         Command::CheckLds(arguments) => check_lds::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
+        Command::Bisect(arguments) => bisect::run(arguments),
+        Command::Extract(arguments) => extract::run(arguments),
+        Command::Replay(arguments) => extract::replay::run(arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("ompforge: error: {error:#}");

@@ -1,0 +1,2 @@
+int scale(int value, int factor) { return (value ^ factor) * 4; }
+int untouched(void) { return 1; }

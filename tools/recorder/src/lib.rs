@@ -1,0 +1,132 @@
+//! Records one kernel launch of an unchanged program.
+//!
+//! libomptarget opens `libcuda.so` and looks its functions up by name. This library is installed under
+//! that name and depends on the real `libcuda.so.1`, so it gets the five calls below and the driver the rest.
+
+#![allow(non_snake_case)]
+
+mod recorder;
+
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use anyhow::Result;
+use ompforge_replay::driver::{self, Driver, Handle, SUCCESS, Status};
+use recorder::{Call, Recorder};
+
+const OUT_OF_MEMORY: Status = 2;
+
+static DRIVER: LazyLock<Driver> = LazyLock::new(|| or_exit(Driver::load()));
+static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(|| Mutex::new(or_exit(Recorder::new(&DRIVER))));
+
+fn or_exit<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| {
+        complain(&error);
+        std::process::exit(1)
+    })
+}
+
+/// The program goes on without its recording.
+fn complain(error: &anyhow::Error) {
+    eprintln!("ompforge: error: while recording: {error:#}");
+}
+
+fn recorder() -> MutexGuard<'static, Recorder> {
+    RECORDER.lock().expect("a panic ends the process")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemAlloc_v2(address: &mut u64, size: usize) -> Status {
+    let allocated = recorder().allocate(size).inspect_err(complain);
+    allocated.map(|given| *address = given).map_or(OUT_OF_MEMORY, |()| SUCCESS)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemFree_v2(address: u64) -> Status {
+    // Like the driver's, this waits for whatever still uses the memory.
+    let status = unsafe { (DRIVER.cuCtxSynchronize)() };
+    if recorder().free(address) { status } else { unsafe { (DRIVER.cuMemFree_v2)(address) } }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuModuleLoadDataEx(
+    module: &mut Handle,
+    image: *const u8,
+    count: u32,
+    options: *mut c_void,
+    values: *mut c_void,
+) -> Status {
+    let status = unsafe { (DRIVER.cuModuleLoadDataEx)(module, image, count, options, values) };
+    if let (SUCCESS, Some(image)) = (status, unsafe { cubin_at(image) }) {
+        _ = recorder().note_module(*module, image).inspect_err(complain);
+    }
+    status
+}
+
+/// The driver is told no size. A cubin ends with its tables of sections and segments.
+unsafe fn cubin_at<'a>(start: *const u8) -> Option<&'a [u8]> {
+    use object::{LittleEndian as Order, elf};
+    let header = unsafe { &*start.cast::<elf::FileHeader64<Order>>() };
+    let end = |offset: u64, count: u16, size: u16| offset as usize + usize::from(count) * usize::from(size);
+    let sections = end(header.e_shoff.get(Order), header.e_shnum.get(Order), header.e_shentsize.get(Order));
+    let segments = end(header.e_phoff.get(Order), header.e_phnum.get(Order), header.e_phentsize.get(Order));
+    (header.e_ident.magic == elf::ELFMAG)
+        .then(|| unsafe { std::slice::from_raw_parts(start, sections.max(segments)) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuModuleGetFunction(
+    function: &mut Handle,
+    module: Handle,
+    name: *const c_char,
+) -> Status {
+    let status = unsafe { (DRIVER.cuModuleGetFunction)(function, module, name) };
+    if status == SUCCESS {
+        recorder().note_kernel(*function, module, &unsafe { CStr::from_ptr(name) }.to_string_lossy());
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLaunchKernel(
+    function: Handle,
+    gx: u32,
+    gy: u32,
+    gz: u32,
+    bx: u32,
+    by: u32,
+    bz: u32,
+    dynamic_shared: u32,
+    stream: Handle,
+    parameters: *mut c_void,
+    extra: *const usize,
+) -> Status {
+    // Holding the recorder keeps other threads' kernels out of the recording.
+    let mut recorder = recorder();
+    let call = Call {
+        function,
+        grid: [gx, gy, gz],
+        block: [bx, by, bz],
+        dynamic_shared,
+        arguments: unsafe { arguments(extra) },
+    };
+    let recording = recorder.before_launch(&call).inspect_err(complain);
+    let status = unsafe {
+        (DRIVER.cuLaunchKernel)(function, gx, gy, gz, bx, by, bz, dynamic_shared, stream, parameters, extra)
+    };
+    if let (Ok(Some(launch)), SUCCESS) = (recording, status) {
+        _ = recorder.after_launch(&launch).inspect_err(complain);
+    }
+    status
+}
+
+/// libomptarget always passes one buffer and then its size.
+unsafe fn arguments<'a>(extra: *const usize) -> Option<&'a [u64]> {
+    match unsafe { extra.cast::<[usize; 4]>().as_ref() }? {
+        &[driver::PARAMETER_BUFFER, 0, ..] => Some(&[]),
+        &[driver::PARAMETER_BUFFER, buffer, driver::PARAMETER_SIZE, size] => {
+            Some(unsafe { std::slice::from_raw_parts(buffer as *const u64, *(size as *const usize) / 8) })
+        }
+        _ => None,
+    }
+}
