@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { N = 4096, MOST_SYMBOLS = 1024, NOT_FOUND = 500 };
+enum { N = 4096, MOST_SYMBOLS = 1024, INVALID_VALUE = 1, NOT_FOUND = 500 };
 
 static const char *image;
 static int is_faulty;
@@ -19,7 +19,6 @@ int cuStreamCreate(void **stream, int flags) { return *stream = malloc(1), 0; }
 int cuEventCreate(void **event, int flags) { return *event = malloc(1), 0; }
 int cuCtxGetLimit(size_t *bytes, int limit) { return *bytes = 1024, 0; }
 int cuFuncGetAttribute(int *value, int attribute, void *function) { return *value = 1024, 0; }
-int cuFuncGetParamInfo(void) { return NOT_FOUND; }
 int cuGetErrorString(int status, const char **text) { return *text = "not found", 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
@@ -49,6 +48,11 @@ int cuModuleLoadDataEx(void **module, const char *bytes) {
 }
 
 int cuModuleGetFunction(char **function, void *module, const char *name) { return *function = strdup(name), 0; }
+
+int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *size) {
+  *offset = index * 8, *size = 8;
+  return index < 2 ? 0 : INVALID_VALUE;
+}
 
 int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char *name) {
   const Elf64_Shdr *sections = (const void *)(image + ((const Elf64_Ehdr *)image)->e_shoff), *table = sections;

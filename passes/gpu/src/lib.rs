@@ -4,6 +4,7 @@
 
 mod code;
 mod launch_bounds;
+pub mod rounding;
 
 pub use code::Scope;
 pub use launch_bounds::set_launch_bounds;

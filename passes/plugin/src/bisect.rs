@@ -4,8 +4,9 @@
 //! The gate here sits on the same hook, but only in device modules, and knows which unit it is in.
 
 use crate::runner::Stage;
+use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::plugin::fail;
-use ompforge_llvm::{Module, gate};
+use ompforge_llvm::{Function, Module, gate};
 use ompforge_options::probe::{self, Plan};
 use ompforge_options::symbol::Origin;
 use ompforge_options::{Options, Pass};
@@ -21,7 +22,7 @@ const END_OF_STAGE: &str = "";
 
 /// Calls `run` with the options that a running bisection leaves, and saves what a probe asks for.
 pub fn around(module: Module, stage: Stage, options: &Options, run: impl FnOnce(Options) -> bool) -> bool {
-    let folder = env::var_os(probe::FOLDER_VARIABLE).filter(|_| crate::is_device_code(module));
+    let folder = env::var_os(probe::FOLDER_VARIABLE).filter(|_| is_gpu_module(module));
     let Some(folder) = folder.map(PathBuf::from) else { return run(options.clone()) };
     let Some(plan) = Plan::read(&folder) else {
         return capture(module, stage, &folder, || run(options.clone()));
@@ -30,13 +31,25 @@ pub fn around(module: Module, stage: Stage, options: &Options, run: impl FnOnce(
         let mut gate = written(Gate::new(module, Unit::of(module, stage), plan, folder));
         module.set_gate(move |pass, target| written(gate.decide(pass, target)));
     }
-    // omp-fp-strict is part of what the user asks the program to mean, so it is no suspect.
-    let suspects = Pass::ALL.into_iter().filter(|&pass| pass != Pass::FpStrict && options.enabled(pass));
-    let mut options = options.clone();
-    options.disabled.extend(suspects.filter(|pass| !module.ask_gate(pass.name(), "[module]")));
-    let changed = run(options);
+    let changed = run(permitted(module, "[module]", &Pass::ALL, options));
     module.ask_gate(END_OF_STAGE, "");
     changed
+}
+
+/// The options for one kernel, so that a bisection can name it as well as the pass.
+pub fn options_for(kernel: Function, passes: &[Pass], options: &Options) -> Options {
+    match env::var_os(probe::FOLDER_VARIABLE) {
+        Some(_) if kernel.module().has_gate() => permitted(kernel.module(), &kernel.name(), passes, options),
+        _ => options.clone(),
+    }
+}
+
+fn permitted(module: Module, target: &str, passes: &[Pass], options: &Options) -> Options {
+    // omp-fp-strict is part of what the user asks the program to mean, so it is no suspect.
+    let suspects = passes.iter().filter(|&&pass| pass != Pass::FpStrict && options.enabled(pass));
+    let mut options = options.clone();
+    options.disabled.extend(suspects.filter(|pass| !module.ask_gate(pass.name(), target)));
+    options
 }
 
 fn written<T>(result: io::Result<T>) -> T {
@@ -121,7 +134,7 @@ impl Gate {
         if runs && self.counted == self.plan.limit && !self.plan.traced_function.is_empty() {
             eprintln!("{}", probe::LAST_PASS_MARK);
         }
-        // Our passes are all asked about before the first of them runs.
+        // Our passes edit together, so the IR between two of them exists only once the stage is over.
         if !runs && !self.saved_ir && pass.parse::<Pass>().is_err() {
             self.saved_ir = true;
             fs::write(self.folder.join(probe::IR_AT_LIMIT), self.module.print())?;

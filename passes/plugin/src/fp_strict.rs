@@ -11,6 +11,7 @@
 //! instruction, and again after the optimizer, which turns some divisions into products.
 //! It leaves calls of `fma`, the vendors' math libraries and the order of parallel reductions as they are.
 
+use ompforge_gpu::{is_gpu_module, is_math_library, rounding};
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Op, Value};
 use ompforge_options::{Options, symbol};
 use std::cell::Cell;
@@ -18,9 +19,6 @@ use std::collections::HashSet;
 
 const MARK: &str = "ompforge-fp-strict";
 const MULTIPLY_ADD: &str = "llvm.fmuladd.";
-const MATH_LIBRARY_PREFIXES: [&str; 4] = ["__nv_", "__internal_", "__ocml_", "__ockl_"];
-/// NVIDIA's library computes this one approximately unless CUDA's front end tells it otherwise.
-const APPROXIMATE_ROOT: &str = "__nv_sqrtf";
 const LIBERTIES: [&str; 8] = [
     "unsafe-fp-math",
     "approx-func-fp-math",
@@ -43,11 +41,8 @@ pub fn run(module: Module, options: &Options) -> bool {
 
 /// The device functions with a body that are not a vendor's math library.
 fn user_code(module: Module) -> Vec<Function> {
-    let mut functions = if crate::is_device_code(module) { module.functions() } else { Vec::new() };
-    functions.retain(|function| {
-        let name = function.name();
-        !function.is_declaration() && !MATH_LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-    });
+    let mut functions = if is_gpu_module(module) { module.functions() } else { Vec::new() };
+    functions.retain(|function| !function.is_declaration() && !is_math_library(&function.name()));
     functions
 }
 
@@ -92,12 +87,12 @@ fn make_strict(function: Function) -> bool {
 fn tighten(instruction: Value) -> bool {
     let had_liberties = instruction.drop_fast_math();
     let build = || Builder::before(instruction);
-    let product = || build().rounded_product(instruction.operand(0), instruction.operand(1));
-    let strict = if instruction.is_fusible_product() {
+    let product = || rounding::rounded_product(&build(), instruction.operand(0), instruction.operand(1));
+    let strict = if rounding::is_fusible_product(instruction) {
         product()
     } else if instruction.calls(MULTIPLY_ADD) {
         build().binary(Op::FAdd, product(), instruction.operand(2))
-    } else if instruction.callee().is_some_and(|callee| callee.name() == APPROXIMATE_ROOT) {
+    } else if rounding::is_approximate_root(instruction) {
         build().intrinsic("llvm.sqrt", &[instruction.ty()], &[instruction.operand(0)])
     } else {
         return had_liberties;

@@ -32,7 +32,8 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     let program = Program::new(module);
     let (mut launch_bounds, mut kept) = (HashMap::new(), Vec::new());
     for (kernel, work) in kernels.into_iter().zip(work) {
-        if !chosen.iter().any(|pass| work.contains(pass)) {
+        let options = &crate::bisect::options_for(kernel.function, chosen, options);
+        if !chosen.iter().any(|pass| work.contains(pass) && options.enabled(*pass)) {
             continue;
         }
         match rewrite(&program, &kernel, options, &work) {

@@ -54,10 +54,6 @@ fn at(stage: Stage) -> impl Fn(ompforge_llvm::Module) -> bool {
     move |module| bisect::around(module, stage, &options, |options| Runner { stage, options }.run(module))
 }
 
-fn is_device_code(module: ompforge_llvm::Module) -> bool {
-    ["nvptx", "amdgcn"].iter().any(|gpu| module.triple().starts_with(gpu))
-}
-
 /// Reads `NAME` or `NAME<params>` from opt's pipeline. Other names belong to LLVM.
 fn named_runner(element: &str) -> Option<Runner> {
     let parts = element.strip_suffix('>').and_then(|text| text.split_once('<'));

@@ -18,7 +18,7 @@ pub struct Call<'a> {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared: u32,
-    pub arguments: Option<&'a [u64]>,
+    pub arguments: Option<&'a [u8]>,
 }
 
 struct Module {
@@ -147,6 +147,8 @@ impl Recorder {
             let as_loaded = self.hash(address, size)? == hash_at_load;
             regions.push(Region { variable: Some(name.clone()), address, size, as_loaded });
         }
+        let arguments = call.arguments.context("this libomptarget passes arguments in an unknown way")?;
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| (word << 8) | u64::from(byte));
         Ok(Launch {
             kernel: kernel.name.clone(),
             grid: call.grid,
@@ -154,7 +156,8 @@ impl Recorder {
             dynamic_shared: call.dynamic_shared,
             stack_limit: self.driver.limit(driver::STACK_LIMIT)?,
             heap_limit: self.driver.limit(driver::HEAP_LIMIT)?,
-            arguments: call.arguments.context("this libomptarget passes arguments in an unknown way")?.into(),
+            arguments: arguments.chunks(8).map(word).collect(),
+            argument_bytes: arguments.len(),
             arena: Arena::base_for(device),
             regions,
         })

@@ -112,7 +112,7 @@ impl<'a> Replay<'a> {
         const MAX_DYNAMIC_SHARED: u32 = 8;
         let &Launch { grid: [gx, gy, gz], block: [bx, by, bz], dynamic_shared, .. } = self.launch;
         let arguments: Vec<u64> = self.launch.arguments.iter().copied().map(self.relocator()).collect();
-        let size = size_of_val(&*arguments);
+        let size = self.launch.argument_bytes.min(size_of_val(&*arguments));
         let extra = [
             driver::PARAMETER_BUFFER,
             arguments.as_ptr() as usize,

@@ -37,8 +37,10 @@ pub struct Launch {
     pub dynamic_shared: u32,
     pub stack_limit: usize,
     pub heap_limit: usize,
-    /// OpenMP passes every argument in 64 bits.
+    /// OpenMP gives every argument 64 bits.
     pub arguments: Vec<u64>,
+    /// The driver refuses padding after a shorter last argument.
+    pub argument_bytes: usize,
     pub arena: u64,
     pub regions: Vec<Region>,
 }
