@@ -1,6 +1,5 @@
 // schedule(dynamic) with a reduction: every iteration must run exactly once per launch.
 //
-// XFAIL: *
 // RUN: %sim-run sm_90,gfx90a %s
 // RUN: %sim-run sm_90 %s -O0
 

@@ -1,6 +1,5 @@
 // A 72 KiB team-local array. Legal OpenMP, but too large for the shared memory the optimizer moves it to.
 //
-// XFAIL: *
 // RUN: %sim-run sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"

@@ -1,6 +1,5 @@
 // A parallel reduction inside another; the inner region is usually serialized and must still be right.
 //
-// XFAIL: *
 // RUN: %sim-run sm_90,gfx90a %s
 //
 // The stock compiler's sums are wrong on an H200, and so they are in the simulator.
