@@ -40,7 +40,8 @@ impl Generator {
 
     /// Puts `target` before the directive, on its line or on one of its own.
     fn target(&self, directive: &str, mut construct: Construct, statement: Node) -> Vec<Node> {
-        let is_split = !directive.is_empty() && self.chance(20);
+        // Clang skips iterations of a `teams loop` that has a line of its own and holds a parallel region.
+        let is_split = self.chance(20) && !matches!(directive, "" | "teams loop");
         let mut clauses = vec!["map(tofrom : out[:size])".to_string()];
         // A combined construct maps its reduction items by itself. Clang omits the same for lastprivate.
         let has_lastprivate = construct.clauses.iter().any(|clause| clause.starts_with("lastprivate"));

@@ -115,7 +115,12 @@ impl Generator {
             (c_type, operator) = self.pick(&USER_DEFINED);
         }
         let kind = if c_type == "long" { Kind::Signed } else { kind };
-        let percent = if place == Place::CombinedLoop { 30 } else { 12 };
+        let percent = match place {
+            // Clang emits invalid host IR for an array of _Bool.
+            _ if c_type == "_Bool" => 0,
+            Place::CombinedLoop => 30,
+            _ => 12,
+        };
         let section = self.uses(Feature::ArrayReduction, percent).then(|| self.section(scope, place, c_type));
         let reduction =
             Reduction { name: self.name("r"), c_type, kind, operator, section, guard: Guard::PrivateCopy };
