@@ -78,7 +78,8 @@ python_tool() {
 }
 
 # The prefix that scripts/build fills, or another one that OMPFORGE_PREFIX names.
-built_prefix() { readlink -m "${OMPFORGE_PREFIX:-$repository/build/dev}"; }
+[[ -z ${OMPFORGE_PREFIX:-} ]] || OMPFORGE_PREFIX=$(readlink -m "$OMPFORGE_PREFIX")
+built_prefix() { echo "${OMPFORGE_PREFIX:-$repository/build/dev}"; }
 
 # Cargo's arguments for the crates that build without an LLVM version.
 packages_without_llvm() {
