@@ -4,7 +4,8 @@ use crate::sys::core::*;
 use crate::sys::prelude::{
     LLVMBuilderRef, LLVMMetadataRef, LLVMModuleRef as ModuleRef, LLVMTypeRef, LLVMValueRef as ValueRef,
 };
-use crate::sys::target::{LLVMElementAtOffset, LLVMGetModuleDataLayout};
+use crate::sys::target::*;
+use crate::sys::target_machine::*;
 use crate::sys::{LLVMAttributeFunctionIndex as ON_FUNCTION, LLVMTypeKind};
 use crate::{
     Builder, Global, LLVM_VERSION, Linkage, Module, Op, Type, Value, c_string, linked_list, reachable,
@@ -142,6 +143,12 @@ impl Global {
 }
 
 impl Type {
+    /// The element type of a vector. Any other type is itself.
+    pub fn scalar(self) -> Type {
+        let is_vector = unsafe { LLVMGetTypeKind(self.0) } == LLVMTypeKind::LLVMVectorTypeKind;
+        if is_vector { Type(unsafe { LLVMGetElementType(self.0) }) } else { self }
+    }
+
     /// Whether it has a size and holds none of a target's own types.
     pub fn is_plain_data(self) -> bool {
         unsafe { ompforge_is_plain_data(self.0) }
@@ -154,6 +161,21 @@ impl Module {
         linked_list(first, LLVMGetNextGlobalAlias).into_iter().map(Value).collect()
     }
 
+    /// Takes the data layout of the module's target, as code generation does.
+    pub fn use_target_layout(self) {
+        let (triple, mut target) = (c_string(&self.triple()), std::ptr::null_mut());
+        unsafe {
+            assert!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, std::ptr::null_mut()) == 0);
+            let options = LLVMCreateTargetMachineOptions();
+            let machine = LLVMCreateTargetMachineWithOptions(target, triple.as_ptr(), options);
+            let layout = LLVMCreateTargetDataLayout(machine);
+            LLVMSetModuleDataLayout(self.0, layout);
+            LLVMDisposeTargetData(layout);
+            LLVMDisposeTargetMachine(machine);
+            LLVMDisposeTargetMachineOptions(options);
+        }
+    }
+
     pub fn add_named_tuple(self, name: &str, fields: &[Value]) {
         let node = unsafe { LLVMMetadataAsValue(self.context(), tuple(self.void(), fields)) };
         unsafe { LLVMAddNamedMetadataOperand(self.0, c_string(name).as_ptr(), node) }
@@ -161,12 +183,16 @@ impl Module {
 
     /// Lists the globals in `llvm.compiler.used`.
     pub fn keep_alive(self, globals: &[Global]) {
-        unsafe { ompforge_keep_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        if !globals.is_empty() {
+            unsafe { ompforge_keep_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        }
     }
 
     /// Takes the globals out of `llvm.used` and `llvm.compiler.used`.
     pub fn stop_keeping_alive(self, globals: &[Global]) {
-        unsafe { ompforge_stop_keeping_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        if !globals.is_empty() {
+            unsafe { ompforge_stop_keeping_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        }
     }
 
     /// Turns constant expressions over the globals into instructions, so that each use can be edited alone.

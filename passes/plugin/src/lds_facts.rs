@@ -22,6 +22,10 @@ struct Body {
     /// Each call and the function that it names, if any.
     calls: Vec<(Value, Option<Function>)>,
     variables: Vec<Global>,
+    /// Those in the initializers of the globals that it names.
+    stored_variables: Vec<Global>,
+    /// Whether it loads an LDS pointer or makes one from a number.
+    finds_pointers: bool,
     /// Each load indexed by the kernel id: its table, and its byte within a row if that is known.
     lookups: Vec<(Global, Option<u64>)>,
     reads_id: bool,
@@ -66,6 +70,8 @@ fn body(function: Function) -> Body {
         if instruction.is_call() {
             body.calls.push((instruction, instruction.callee()));
         }
+        let is_source = matches!(instruction.op(), Some(Op::Load | Op::IntToPtr | Op::ExtractValue));
+        body.finds_pointers |= is_source && instruction.ty().scalar().address_space() == Some(3);
         let source = instruction.address().filter(|_| body.reads_id && instruction.has_op(Op::Load));
         if let Some(table) =
             source.and_then(|it| it.underlying_object().as_global()).filter(|&it| is_table(it))
@@ -77,7 +83,8 @@ fn body(function: Function) -> Body {
     constants.retain(|&constant| {
         !body.lookups.iter().any(|(table, _)| constant.underlying_object() == table.value())
     });
-    body.variables = variables_in(constants);
+    body.variables = variables_in(constants.clone(), false);
+    body.stored_variables = variables_in(constants, true);
     body
 }
 
@@ -91,10 +98,9 @@ fn byte_in_row(pointer: Value, table: Global) -> Option<u64> {
     Some((byte_in_row(pointer.operand(0), table)? + step) % row_bytes)
 }
 
-/// Follows initializers too.
-fn variables_in(constants: Vec<Value>) -> Vec<Global> {
+fn variables_in(constants: Vec<Value>, through_initializers: bool) -> Vec<Global> {
     let inside = |constant: Value| match constant.as_global() {
-        Some(global) => global.initializer().into_iter().collect(),
+        Some(global) => global.initializer().filter(|_| through_initializers).into_iter().collect(),
         None => constant.aliasee().into_iter().chain(constant.operands()).collect::<Vec<_>>(),
     };
     let globals = reachable(constants, inside).into_iter().filter_map(Value::as_global);
@@ -136,14 +142,16 @@ impl Facts {
     fn lines(&self, kernel: Function) -> Vec<String> {
         let id = first_number(kernel.value(), KERNEL_ID);
         let (mut variables, mut faults, mut reads_table) = (HashSet::new(), BTreeSet::new(), false);
-        for function in self.reached(vec![kernel]) {
+        let functions = self.reached(vec![kernel]);
+        let finds_pointers = functions.iter().any(|function| self.bodies[function].finds_pointers);
+        for function in functions {
             let body = &self.bodies[&function];
-            variables.extend(&body.variables);
+            variables.extend(if finds_pointers { &body.stored_variables } else { &body.variables });
             faults.extend(self.function_faults(function, function == kernel));
             for &(table, byte) in &body.lookups {
                 reads_table = true;
                 match id.and_then(|id| entries(table, id as u32, byte)) {
-                    Some(entries) => variables.extend(variables_in(entries)),
+                    Some(entries) => variables.extend(variables_in(entries, false)),
                     None => _ = faults.insert(format!("table '{}' has no entry for it", name(table.value()))),
                 }
             }

@@ -28,6 +28,7 @@ impl Runner {
         let starts = matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && is_gpu_module(module);
         // Neither of these can be disabled: without them clang's IR is invalid, or silently wrong.
         let mut changed = starts && reduce::repair_combiners(module);
+        changed |= self.stage == Stage::LinkStart && self.wants(Pass::Lds) && lds::open_for_link(module);
         changed |= self.keep_arithmetic_strict(module);
         changed |= self.rewrite_kernels(module);
         if starts {

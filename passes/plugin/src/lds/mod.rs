@@ -40,9 +40,28 @@ pub fn replace_stock_lowering() {
     STOCK_PASSES.into_iter().for_each(ompforge_llvm::symbols::skip_pass);
 }
 
+fn is_amd(module: Module) -> bool {
+    module.triple().starts_with("amdgcn")
+}
+
+/// Takes back the lowerings in freshly linked code before the optimizer sees it: two symbols for one
+/// variable would mislead it. Pins are kept from being split or dropped. Returns whether there was work.
+pub fn open_for_link(module: Module) -> bool {
+    let has_addresses =
+        || symbol::globals(module).into_iter().any(|global| symbol::address(global).is_some());
+    if !is_amd(module) || !has_addresses() || prepare::obstacle(module).is_some() {
+        return false;
+    }
+    match prepare::simplify_symbols(module).and_then(|()| reopen::reopen(Program::read(module))) {
+        Ok(program) => module.keep_alive(&program.globals(|each| each.pinned)),
+        Err(error) => error.report(module),
+    }
+    true
+}
+
 /// Returns whether the module may have changed.
 pub fn run(module: Module) -> bool {
-    if !module.triple().starts_with("amdgcn") {
+    if !is_amd(module) {
         return false;
     }
     prepare::remove_dead_code(module);

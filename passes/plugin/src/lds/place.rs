@@ -34,7 +34,7 @@ pub fn place(program: &Program, plan: &Plan) -> Result<(), Error> {
             kernel.set_frame(kernel.frame_bytes(), frame.bytes, frame.dynamic_alignment.is_some());
         }
     }
-    program.module.expand_constant_users(&program.symbols.iter().map(|it| it.global).collect::<Vec<_>>());
+    program.module.expand_constant_users(&program.globals(|_| true));
     for (index, (each, places)) in program.symbols.iter().zip(&places).enumerate() {
         if each.is_dynamic() {
             place_dynamic(each.global, places);

@@ -57,6 +57,9 @@ fn constructor_with_lds(module: Module) -> Option<Obstacle> {
 
 /// Leaves only the forms that the later steps know.
 pub fn simplify_symbols(module: Module) -> Result<(), Error> {
+    if module.size_of(module.pointer(LDS)) != 4 {
+        module.use_target_layout();
+    }
     symbol::restore_pins(module);
     let is_lds = |part: &Value| part.as_global().is_some_and(|global| global.address_space() == LDS);
     module

@@ -34,6 +34,10 @@ impl Program {
         Program { module, kernels: functions.map(kernel).collect(), symbols, tables, uses, symbol_of }
     }
 
+    pub fn globals(&self, wanted: impl Fn(&Symbol) -> bool) -> Vec<Global> {
+        self.symbols.iter().filter(|each| wanted(each)).map(|each| each.global).collect()
+    }
+
     pub fn index_of(&self, global: Global) -> usize {
         self.symbol_of[&global]
     }
@@ -70,7 +74,7 @@ impl Program {
             let mut entries = (0..table.columns).filter_map(|column| table.entry(row, column));
             entries.any(|entry| kernel.mentions(self.index_of(entry.global)))
         };
-        ids::of(kernel).into_iter().chain(0..table.rows.len()).find(is_own)
+        ids::of(kernel).into_iter().chain(0..table.rows).find(is_own)
     }
 
     /// Whether someone other than a lowering may have written the frame's addresses into code as numbers.
@@ -82,8 +86,9 @@ impl Program {
     /// The start of the frame that belongs to the kernel itself: a size that its variables do not explain.
     pub fn reserved_bytes(&self, kernel: &Kernel) -> u64 {
         kernel.recorded_reservation().unwrap_or_else(|| {
-            let end = |index: usize| Some(self.symbols[index].address? + self.symbols[index].bytes);
-            let explained = self.reached(kernel).into_iter().filter_map(end).max().unwrap_or(0);
+            let reached = self.reached(kernel).into_iter().map(|index| self.symbols[index]);
+            let others = reached.filter(|each| !symbol::is_placed_by_this_pass(each.global));
+            let explained = others.filter_map(|each| Some(each.address? + each.bytes)).max().unwrap_or(0);
             let size = kernel.frame_bytes();
             if size > explained || self.is_lowered_by_hand(kernel) { size } else { 0 }
         })

@@ -22,6 +22,7 @@ pub fn reopen(program: Program) -> Result<Program, Error> {
         .into_iter()
         .filter(|it| it.value().attachment(BALLAST).is_some())
         .for_each(erase_ballast);
+    module.stop_keeping_alive(&program.globals(|each| each.is_copy()));
     for each in program.symbols.iter().filter(|each| !each.pinned) {
         if each.is_copy() {
             each.global.value().replace_uses(each.origin.value());
@@ -78,12 +79,8 @@ fn erase_ballast(ballast: Global) {
 }
 
 fn own_rows(program: &Program, table: &Table) -> Vec<Option<usize>> {
-    let reads_stock_fields = |kernel: &Kernel| table.kind == Kind::StockFields && !kernel.lookups.is_empty();
-    program
-        .kernels
-        .iter()
-        .map(|kernel| program.own_row(kernel, table).filter(|_| reads_stock_fields(kernel)))
-        .collect()
+    let reads = |kernel: &Kernel| table.kind == Kind::StockFields && !kernel.lookups.is_empty();
+    program.kernels.iter().map(|kernel| reads(kernel).then(|| program.own_row(kernel, table))?).collect()
 }
 
 /// The table's rows under the new ids. LLVM's other rows go behind them, since a later link may need them.
@@ -92,7 +89,7 @@ fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec
     let empty = vec![program.module.int(32).undef(); table.columns];
     let mut rows = vec![empty.clone()];
     for (kernel, &own) in program.kernels.iter().zip(owned).filter(|(kernel, _)| !kernel.lookups.is_empty()) {
-        let mut row = own.map_or(&empty, |own| &table.rows[own]).clone();
+        let mut row = own.map_or_else(|| empty.clone(), |own| table.row(own));
         for &(_, column) in kernel.lookups.iter().filter(|&&(table, _)| table == index) {
             if own.and_then(|own| table.entry(own, column)).is_none() {
                 row[column] = table::entry_for(new_entry(kernel, table, column));
@@ -104,9 +101,8 @@ fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec
     }
     if table.kind == Kind::StockFields {
         let moved: HashSet<usize> = owned.iter().flatten().copied().collect();
-        let others =
-            (0..).zip(&table.rows).filter(|&(row, entries)| !moved.contains(&row) && *entries != empty);
-        rows.extend(others.map(|(_, entries)| entries.clone()));
+        let others = (0..table.rows).filter(|row| !moved.contains(row)).map(|row| table.row(row));
+        rows.extend(others.filter(|row| *row != empty));
     }
     rows
 }

@@ -3,6 +3,7 @@
 use super::kernel::Kernel;
 use super::program::Program;
 use super::symbol::{self, BALLAST, Symbol};
+use super::table::Kind;
 use ompforge_llvm::symbols::REALIGNS_PLACED_LDS;
 use ompforge_llvm::{Builder, Global, Linkage, Op};
 
@@ -12,16 +13,14 @@ pub fn seal(program: &Program) {
     let module = program.module;
     pass_kernel_ids(program);
     program.kernels.iter().for_each(|kernel| declare_frame(program, kernel));
-    let globals = program.symbols.iter().map(|each| each.global);
-    let not_stock: Vec<Global> = globals.clone().filter(|&each| !symbol::is_stock_struct(each)).collect();
-    module.expand_constant_users(&not_stock);
+    module.expand_constant_users(&program.globals(|each| !symbol::is_stock_struct(each.global)));
     for each in program.symbols.iter().filter(|each| each.address.is_none() && !each.is_dynamic()) {
         // No kernel reaches it, but LLVM's coarser call graph may think so and reject the mix.
         each.global.value().set_alignment(each.wide_alignment() as u32);
         symbol::place(each.global, 0);
     }
-    let symbols: Vec<Symbol> = globals.map(Symbol::read).collect();
-    keep_unused_names(program, &symbols);
+    keep_names(program);
+    let symbols: Vec<Symbol> = program.symbols.iter().map(|each| Symbol::read(each.global)).collect();
     keep_alignments(program, &symbols);
     symbols.iter().for_each(emit_no_relocations);
 }
@@ -64,20 +63,18 @@ fn keep_alignments(program: &Program, symbols: &[Symbol]) {
     symbol::make_declarations(program.module, &at_risk);
 }
 
-/// LLVM's lowering erases unused symbols, but a later link needs the exported ones and those behind tables.
-fn keep_unused_names(program: &Program, symbols: &[Symbol]) {
-    let behind_table = |global: Global| {
-        global.bytes() == 0 && program.tables.iter().any(|it| it.kind == super::table::Kind::Variable(global))
-    };
-    let is_needed = |global: &Global| {
+/// LLVM's lowering erases unused symbols, but a later link needs the exported ones and those behind
+/// tables. And the optimizer must not think that it sees every use of a copy, while a link can add more.
+fn keep_names(program: &Program) {
+    let behind_table =
+        |global: Global| program.tables.iter().any(|table| table.kind == Kind::Variable(global));
+    let is_needed = |each: &Symbol| {
+        let (global, value) = (each.global, each.global.value());
         global.remove_dead_constants();
-        let exported = global.initializer().is_some() && !global.value().is_local_symbol();
-        global.value().is_unused() && (exported || behind_table(*global))
+        let is_exported = global.initializer().is_some() && !value.is_local_symbol();
+        each.is_copy() || value.is_unused() && (is_exported || each.is_dynamic() && behind_table(global))
     };
-    let needed: Vec<Global> = symbols.iter().map(|each| each.global).filter(is_needed).collect();
-    if !needed.is_empty() {
-        program.module.keep_alive(&needed);
-    }
+    program.module.keep_alive(&program.globals(is_needed));
 }
 
 /// LDS symbols are not in the code object, so nothing there may refer to one.

@@ -1,7 +1,7 @@
 //! Tables of LDS addresses, with one row for each kernel id.
 
 use super::symbol::LDS;
-use ompforge_llvm::{Builder, Function, Global, Op, Value};
+use ompforge_llvm::{Function, Global, Op, Value};
 
 pub const KERNEL_ID: &str = "llvm.amdgcn.lds.kernel.id";
 /// Marks a table of this pass, and holds the variable.
@@ -38,31 +38,38 @@ pub struct Table {
     pub global: Global,
     pub kind: Kind,
     pub columns: usize,
-    pub rows: Vec<Vec<Value>>,
+    pub rows: usize,
 }
 
 impl Table {
     pub fn read(global: Global) -> Option<Table> {
-        let kind = kind(global)?;
-        let (module, contents) = (global.module(), global.initializer()?);
-        let elements = |array: Value| (0..).map_while(|index| array.element(index)).collect::<Vec<_>>();
-        let row = |row: Value| if row.ty().element().is_some() { elements(row) } else { vec![row] };
-        let columns = (module.size_of(global.ty().element()?) / ENTRY_BYTES) as usize;
-        let rows: Vec<_> = elements(contents).into_iter().map(row).collect();
-        let is_regular = columns > 0 && rows.iter().all(|row| row.len() == columns);
-        is_regular.then_some(Table { global, kind, columns, rows })
+        let (kind, module) = (kind(global)?, global.module());
+        let (row_type, word) = (global.initializer()?.ty().element()?, module.int(32));
+        let row_bytes = module.size_of(row_type);
+        let (columns, rows) =
+            ((row_bytes / ENTRY_BYTES) as usize, global.bytes().checked_div(row_bytes)? as usize);
+        (row_type.element().unwrap_or(row_type) == word).then_some(Table { global, kind, columns, rows })
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Option<Value> {
+        let row = self.global.initializer()?.element(row.try_into().ok()?)?;
+        if row.ty().element().is_some() { row.element(column as u32) } else { Some(row) }
+    }
+
+    pub fn row(&self, row: usize) -> Vec<Value> {
+        (0..self.columns).filter_map(|column| self.cell(row, column)).collect()
     }
 
     pub fn entry(&self, row: usize, column: usize) -> Option<Entry> {
         let pointer =
-            Some(self.rows.get(row)?[column].strip(&[Op::PtrToInt])).filter(|it| it.ty().is_pointer())?;
+            Some(self.cell(row, column)?.strip(&[Op::PtrToInt])).filter(|it| it.ty().is_pointer())?;
         let (base, offset) = self.global.module().base_and_offset(pointer);
         let global = base.as_global().filter(|global| global.address_space() == LDS)?;
         Some(Entry { global, offset: offset as u64 })
     }
 
     pub fn entries(&self, column: usize) -> impl Iterator<Item = Entry> {
-        (0..self.rows.len()).filter_map(move |row| self.entry(row, column))
+        (0..self.rows).filter_map(move |row| self.entry(row, column))
     }
 
     pub fn lookups(&self) -> Vec<Lookup> {
@@ -134,7 +141,7 @@ pub fn add(variable: Global, symbols: &[(usize, Global)]) -> Global {
 
 /// Reads the running kernel's entry at the top of `function`.
 pub fn look_up(table: Global, function: Function) -> Value {
-    let (module, build): (_, Builder) = (table.module(), function.prologue());
+    let (module, build) = (table.module(), function.prologue());
     let id = build.intrinsic(KERNEL_ID, &[], &[]);
     let address = build.load(module.int(32), build.element(table.value(), id, ENTRY_BYTES));
     build.convert(address, module.pointer(LDS))

@@ -15,10 +15,12 @@ const ANY_POINTER: usize = 1;
 pub struct Node {
     pub function: Option<Function>,
     next: Vec<usize>,
+    /// The globals with initializers that it names.
+    holders: Vec<usize>,
     pub symbols: Vec<usize>,
     /// Tables and their columns.
     pub lookups: Vec<(usize, usize)>,
-    /// Makes LDS pointers out of numbers.
+    /// Makes LDS pointers out of numbers, or has inline assembly that may.
     pub has_raw_addresses: bool,
     /// Uses the kernel id for something other than a known table.
     pub reads_id: bool,
@@ -54,10 +56,13 @@ impl Uses {
         reader.uses
     }
 
-    /// The kernel's own node first.
+    /// The function's own node first. An address in a holder counts only where it can become a pointer.
     pub fn reached_from(&self, function: Function) -> Vec<&Node> {
-        let found =
-            reachable([self.node_of[&function.value()]], |node| self.nodes[node].next.iter().copied());
+        let start = self.node_of[&function.value()];
+        let mut found = reachable([start], |node| self.nodes[node].next.iter().copied());
+        if found.contains(&ANY_POINTER) {
+            found = reachable(found, |node| self.nodes[node].holders.iter().copied());
+        }
         found.into_iter().map(|node| &self.nodes[node]).collect()
     }
 
@@ -82,8 +87,9 @@ pub fn parts(constant: Value) -> Vec<Value> {
     reachable([constant], |part| part.aliasee().map_or_else(|| part.operands(), |aliasee| vec![aliasee]))
 }
 
+/// Vectors of them count too.
 pub fn is_lds_pointer(value: Value) -> bool {
-    value.ty().address_space() == Some(LDS)
+    value.ty().scalar().address_space() == Some(LDS)
 }
 
 struct Reader<'a> {
@@ -110,7 +116,11 @@ impl Reader<'_> {
         let mut operands = instruction.operands();
         match instruction.op() {
             Some(Op::IntToPtr) if is_lds_pointer(instruction) => self.read_raw_address(node, instruction),
-            Some(Op::Load | Op::Call) if is_lds_pointer(instruction) => self.link(node, ANY_POINTER),
+            Some(Op::Call) if instruction.called_value().is_inline_assembly() => {
+                self.read_raw_address(node, instruction)
+            }
+            Some(Op::GetElementPtr | Op::Phi | Op::Select | Op::AddrSpaceCast | Op::IntToPtr) => {}
+            _ if is_lds_pointer(instruction) => self.link(node, ANY_POINTER),
             _ => {}
         }
         if let Some(callee) = instruction.callee() {
@@ -129,7 +139,7 @@ impl Reader<'_> {
     }
 
     fn read_raw_address(&mut self, node: usize, pointer: Value) {
-        let source = pointer.operands().first().and_then(|number| number.address());
+        let source = pointer.has_op(Op::IntToPtr).then(|| pointer.operand(0).address()).flatten();
         if !source.is_some_and(|address| self.tables.contains(&address.underlying_object())) {
             self.uses.nodes[node].has_raw_addresses = true;
             self.link(node, ANY_POINTER);
@@ -155,9 +165,9 @@ impl Reader<'_> {
                     self.uses.nodes[ANY_CALLEE].next.extend((!is_kernel(function)).then_some(target));
                     continue;
                 }
-                self.link(node, target);
+                self.uses.nodes[node].holders.push(target);
                 if !only_loaded {
-                    self.link(ANY_POINTER, target);
+                    self.uses.nodes[ANY_POINTER].holders.push(target);
                 }
             } else if is_lds_pointer(part) && (part.is_zero() || part.has_op(Op::IntToPtr)) {
                 self.read_raw_address(node, part);
@@ -169,7 +179,7 @@ impl Reader<'_> {
         let node = self.uses.node_of[&holder.value()];
         self.read_constant(node, holder.initializer().expect("a definition"), false);
         if !holder.value().is_local_symbol() {
-            self.link(ANY_POINTER, node);
+            self.uses.nodes[ANY_POINTER].holders.push(node);
         }
     }
 

@@ -19,6 +19,14 @@ struct Variable {
     alignment: u64,
 }
 
+impl Kernel {
+    /// Whether the back end still has addresses to assign.
+    pub fn awaits_lowering(&self) -> bool {
+        let is_unplaced = |variable: &Variable| variable.address.is_none();
+        self.variables.iter().any(|each| is_unplaced(each) && (each.bytes > 0 || !self.faults.is_empty()))
+    }
+}
+
 pub fn read_facts(text: &str) -> Option<Vec<Kernel>> {
     let mut kernels: Vec<Kernel> = Vec::new();
     for line in text.lines() {

@@ -1,4 +1,4 @@
-//! `ompforge check-lds`: checks lowered AMDGPU IR against the LDS sizes in its code object.
+//! `ompforge check-lds`: checks AMDGPU IR against the LDS sizes in its code object.
 
 mod judge;
 
@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection, ObjectSymbol};
+use tempfile::NamedTempFile;
 
 use crate::clang::{ClangCommand, Toolchain};
 use crate::installation;
@@ -26,7 +27,7 @@ pub struct Arguments {
     /// The GPU to compile for, where the IR names none
     #[arg(long, default_value = "gfx90a")]
     arch: String,
-    /// LLVM IR or bitcode after LDS lowering, by omp-lds or by LLVM
+    /// LLVM IR or bitcode. If it is not lowered yet, the back end's own lowering is checked
     ir: PathBuf,
     /// The code object made from it [default: compile the IR with llc]
     code_object: Option<PathBuf>,
@@ -35,21 +36,40 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let toolchain = Toolchain::find(&ClangCommand::read(vec![arguments.clang])?)?;
     let ir = path::absolute(&arguments.ir)?;
-    let mut opt = Command::new(toolchain.bin.join("opt"));
-    opt.arg("-load-pass-plugin").arg(installation::plugin(toolchain.llvm_major)?);
-    let facts = output(opt.args(["-passes=lds-facts", "-disable-output"]).arg(&ir))?;
-    let kernels = judge::read_facts(&String::from_utf8_lossy(&facts)).context("cannot read opt's answer")?;
+    let llc = |flag: &str| {
+        output(
+            Command::new(toolchain.bin.join("llc"))
+                .args([flag, "-o", "-", "-mcpu", &arguments.arch])
+                .arg(&ir),
+        )
+    };
+    let mut kernels = read_kernels(&toolchain, &ir)?;
     ensure!(!kernels.is_empty(), "{} has no AMD kernel", ir.display());
-    let code = match arguments.code_object {
-        Some(file) => fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?,
-        None => {
-            let mut llc = Command::new(toolchain.bin.join("llc"));
-            output(llc.args(["-filetype=obj", "-o", "-", "-mcpu", &arguments.arch]).arg(&ir))?
-        }
+    if kernels.iter().any(judge::Kernel::awaits_lowering) {
+        let mut lowered = NamedTempFile::new()?;
+        lowered.write_all(ir_in_mir(&llc("-stop-after=amdgpu-lower-module-lds")?).as_bytes())?;
+        kernels = read_kernels(&toolchain, lowered.path())?;
+    }
+    let code = match &arguments.code_object {
+        Some(file) => fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
+        None => llc("-filetype=obj")?,
     };
     let (text, faults) = judge::report(&kernels, &frame_sizes(&code)?);
     io::stdout().write_all(text.as_bytes())?;
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::from(FOUND_FAULTS) })
+}
+
+fn read_kernels(toolchain: &Toolchain, ir: &Path) -> Result<Vec<judge::Kernel>> {
+    let mut opt = Command::new(toolchain.bin.join("opt"));
+    opt.arg("-load-pass-plugin").arg(installation::plugin(toolchain.llvm_major)?);
+    let facts = output(opt.args(["-passes=lds-facts", "-disable-output"]).arg(ir))?;
+    judge::read_facts(&String::from_utf8_lossy(&facts)).context("cannot read opt's answer")
+}
+
+/// A machine IR file starts with the module, as an indented YAML document.
+fn ir_in_mir(mir: &[u8]) -> String {
+    let text = String::from_utf8_lossy(mir);
+    text.lines().skip(1).take_while(|&line| line != "...").collect::<Vec<_>>().join("\n")
 }
 
 fn output(command: &mut Command) -> Result<Vec<u8>> {
