@@ -1,9 +1,10 @@
 // Without openmp-opt the runtime's own LDS variables survive, and stock LLVM 19 aborts on their struct.
 // At -O0 and -O1 it crashes on dead functions.
-// RUN: %cc --disable=omp-spmd,omp-loops --offload-arch=gfx1010 -O2 -mllvm -openmp-opt-disable=true %s -o %t
-// RUN: %cc --disable=omp-spmd,omp-loops --offload-arch=gfx908 -O0 %s -o %t
-// RUN: %cc --disable=omp-spmd,omp-loops --offload-arch=gfx908 -O1 %s -o %t
-// RUN: env OMPFORGE_OPTIONS=disable=omp-spmd,omp-loops %sim-run gfx90a %s -O1
+// RUN: export OMPFORGE_OPTIONS=disable=omp-spmd,omp-loops,omp-reduce,omp-team-memory
+// RUN: %cc --offload-arch=gfx1010 -O2 -mllvm -openmp-opt-disable=true %s -o %t
+// RUN: %cc --offload-arch=gfx908 -O0 %s -o %t
+// RUN: %cc --offload-arch=gfx908 -O1 %s -o %t
+// RUN: %sim-run gfx90a %s -O1
 
 #include <omp.h>
 

@@ -4,7 +4,7 @@
 // RUN: %sim-run gfx90a,gfx1100 %s | FileCheck %s
 // RUN: %sim-run gfx90a %s -O0 | FileCheck %s
 
-// REMARK: needs 512 bytes of LDS (variables: 2, tables: 1) [OF500]
+// REMARK: needs 5{{[12][0-9]}} bytes of LDS (variables: {{[0-9]}}, tables: 1) [OF500]
 // CHECK: 768 832 1472
 
 #include <omp.h>

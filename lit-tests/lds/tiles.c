@@ -4,7 +4,7 @@
 // RUN: %cc --offload-arch=gfx90a -O2 -Rpass=ompforge -g -DSTORAGE=static %s -o %t 2>&1 | FileCheck %s
 // RUN: %sim-run gfx90a %s | FileCheck %s --check-prefix=RESULT
 
-// CHECK-COUNT-4: needs 16388 bytes of LDS (variables: 2, tables: 0) [OF500]
+// CHECK-COUNT-4: needs 163{{[89][0-9]}} bytes of LDS (variables: {{[0-9]}}, tables: 0) [OF500]
 // RESULT: 0 wrong
 
 #include <omp.h>

@@ -64,18 +64,15 @@ fn is_taken(value: Value) -> bool {
 fn body(function: Function) -> Body {
     let mut body =
         Body { reads_id: function.calls().iter().any(|call| call.calls(KERNEL_ID)), ..Body::default() };
-    let is_table = |global: Global| global.address_space() == 4 && global.ty().element().is_some();
     let mut constants = Vec::new();
     for instruction in function.instructions().into_iter().filter(|it| !it.calls("llvm.donothing")) {
         if instruction.is_call() {
-            body.calls.push((instruction, instruction.callee()));
+            let called = instruction.called_value();
+            body.calls.push((instruction, called.aliasee().unwrap_or(called).resolve_alias().as_function()));
         }
         let is_source = matches!(instruction.op(), Some(Op::Load | Op::IntToPtr | Op::ExtractValue));
         body.finds_pointers |= is_source && instruction.ty().scalar().address_space() == Some(3);
-        let source = instruction.address().filter(|_| body.reads_id && instruction.has_op(Op::Load));
-        if let Some(table) =
-            source.and_then(|it| it.underlying_object().as_global()).filter(|&it| is_table(it))
-        {
+        if let Some(table) = body.reads_id.then(|| table_read_by(instruction)).flatten() {
             body.lookups.push((table, byte_in_row(instruction.operand(0), table)));
         }
         constants.extend(instruction.operands().into_iter().filter(|operand| operand.is_constant()));
@@ -86,6 +83,17 @@ fn body(function: Function) -> Body {
     body.variables = variables_in(constants.clone(), false);
     body.stored_variables = variables_in(constants, true);
     body
+}
+
+/// The constant array that a load reads at an address that depends on the kernel id.
+fn table_read_by(load: Value) -> Option<Global> {
+    let address = load.address().filter(|_| load.has_op(Op::Load))?;
+    let table = address
+        .underlying_object()
+        .as_global()
+        .filter(|it| it.is_read_only() && it.ty().element().is_some())?;
+    let inputs = |value: Value| if value.has_op(Op::Load) { vec![] } else { value.operands() };
+    reachable([address], inputs).iter().any(|input| input.calls(KERNEL_ID)).then_some(table)
 }
 
 fn byte_in_row(pointer: Value, table: Global) -> Option<u64> {

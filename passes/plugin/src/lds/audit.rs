@@ -15,7 +15,8 @@ pub fn is_sound(program: &Program) -> bool {
             && fixed_part_is_sound(program, kernel, &reached)
             && dynamic_part_is_sound(program, kernel, &reached)
     };
-    let mut outside_kernels = program.uses.nodes.iter().filter(|node| !node.function.is_some_and(is_kernel));
+    let mut outside_kernels =
+        program.uses.nodes.iter().filter(|node| node.function.is_some_and(|it| !is_kernel(it)));
     let mut rows = HashSet::new();
     let mut readers = program.kernels.iter().filter(|kernel| !kernel.lookups.is_empty());
     ids::colliding(&program.kernels).is_empty()

@@ -3,13 +3,18 @@
 use super::kernel::Kernel;
 use super::report::Error;
 use super::table::KERNEL_ID;
+use ompforge_llvm::Function;
 use std::collections::HashSet;
 
 /// A table has a row for every id up to the largest.
 const MOST_ROWS: usize = 1 << 16;
 
 pub fn of(kernel: &Kernel) -> Option<usize> {
-    Some(kernel.function.value().attachment(KERNEL_ID)?.first()?.as_int()? as u32 as usize)
+    of_function(kernel.function)
+}
+
+pub fn of_function(kernel: Function) -> Option<usize> {
+    Some(kernel.value().attachment(KERNEL_ID)?.first()?.as_int()? as u32 as usize)
 }
 
 /// The kernels that must give up their ids. One that reads its id for its own ends keeps it.

@@ -1,7 +1,9 @@
 //! Kernels: what each reaches, and the attributes that record its frame.
 
-use super::uses::{Node, Uses};
-use ompforge_llvm::Function;
+use super::uses::{Uses, parts};
+use super::{ids, symbol};
+use ompforge_llvm::{Function, Global, Value};
+use std::collections::HashMap;
 
 const SIZE: &str = "amdgpu-lds-size";
 /// The bytes that the kernel had reserved for itself, and the size that this pass then gave it.
@@ -28,16 +30,20 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn read(function: Function, uses: &Uses, marker: Option<usize>) -> Kernel {
+    pub fn read(function: Function, uses: &Uses, symbol_of: &HashMap<Global, usize>) -> Kernel {
         let nodes = uses.reached_from(function);
+        let index_of = |global: Global| symbol_of.get(&global).copied();
+        let row = |table: &Global| table.initializer()?.element(ids::of_function(function)? as u32);
+        let rows = nodes.iter().flat_map(|node| &node.handwritten_tables).filter_map(row);
+        let in_rows = rows.flat_map(parts).filter_map(Value::as_global).filter_map(index_of);
         Kernel {
             function,
             own: nodes[0].symbols.clone(),
-            called: gather(&nodes[1..], |node| &node.symbols),
-            lookups: gather(&nodes, |node| &node.lookups),
+            called: sorted_set(nodes[1..].iter().flat_map(|node| &node.symbols).copied().chain(in_rows)),
+            lookups: sorted_set(nodes.iter().flat_map(|node| &node.lookups).copied()),
             has_raw_addresses: nodes.iter().any(|node| node.has_raw_addresses),
             reads_id: nodes.iter().any(|node| node.reads_id),
-            marker,
+            marker: function.module().global(&symbol::marker_name(function)).and_then(index_of),
         }
     }
 
@@ -86,9 +92,9 @@ impl Kernel {
     }
 }
 
-fn gather<T: Copy + Ord>(nodes: &[&Node], part: impl Fn(&Node) -> &Vec<T>) -> Vec<T> {
-    let mut all: Vec<T> = nodes.iter().flat_map(|node| part(node)).copied().collect();
-    all.sort_unstable();
+pub fn sorted_set<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut all: Vec<T> = items.collect();
+    all.sort();
     all.dedup();
     all
 }

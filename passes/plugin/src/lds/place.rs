@@ -1,6 +1,6 @@
 //! Writes a plan into the module.
 
-use super::kernel::Kernel;
+use super::kernel::{Kernel, is_kernel};
 use super::plan::Plan;
 use super::program::Program;
 use super::report::Error;
@@ -110,7 +110,7 @@ fn instructions_using(variable: Global) -> Vec<Value> {
 
 fn look_up_in_functions(variable: Global, entries: &[(usize, Global)]) {
     let mut users = instructions_using(variable);
-    users.retain(|user| !super::kernel::is_kernel(user.function()));
+    users.retain(|user| !is_kernel(user.function()));
     if users.is_empty() {
         return;
     }

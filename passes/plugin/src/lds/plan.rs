@@ -83,11 +83,12 @@ fn allocate(program: &Program, alignments: &[u64]) -> Result<Vec<Frame>, Error> 
 }
 
 /// The first variables are the symbols. A kernel that uses a symbol only in its own body can have it
-/// anywhere, so it gets a further variable for that.
+/// anywhere, so it gets a further variable for that if the first is taken.
 struct Problem<'a> {
     program: &'a Program,
     variables: Vec<Variable>,
     symbol_of: Vec<usize>,
+    taken: Vec<bool>,
 }
 
 impl<'a> Problem<'a> {
@@ -105,7 +106,9 @@ impl<'a> Problem<'a> {
             },
         };
         let variables: Vec<_> = program.symbols.iter().enumerate().map(variable).collect();
-        Problem { program, symbol_of: (0..variables.len()).collect(), variables }
+        let mut taken = vec![false; variables.len()];
+        program.kernels.iter().flat_map(|kernel| &kernel.called).for_each(|&symbol| taken[symbol] = true);
+        Problem { program, symbol_of: (0..variables.len()).collect(), variables, taken }
     }
 
     /// Also returns the alignment of the kernel's dynamic LDS.
@@ -123,7 +126,8 @@ impl<'a> Problem<'a> {
     }
 
     fn variable_for(&mut self, kernel: &Kernel, symbol: usize) -> usize {
-        if kernel.calls_user_of(symbol) || self.variables[symbol].address != Address::Any {
+        let is_first = !std::mem::replace(&mut self.taken[symbol], true);
+        if is_first || kernel.calls_user_of(symbol) || self.variables[symbol].address != Address::Any {
             return symbol;
         }
         self.variables.push(self.variables[symbol]);

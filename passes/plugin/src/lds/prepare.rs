@@ -3,6 +3,7 @@
 use super::program::Program;
 use super::report::{Error, Obstacle};
 use super::symbol::{self, LDS, Symbol};
+use super::table::{self, Table};
 use super::uses::{is_lds_pointer, is_used_list, parts};
 use ompforge_llvm::{Block, Builder, Function, Global, Module, Op, Value, reachable};
 
@@ -74,7 +75,8 @@ pub fn simplify_symbols(module: Module) -> Result<(), Error> {
     let mut empty: Vec<Symbol> = globals.into_iter().map(Symbol::read).collect();
     empty.retain(|each| each.is_dynamic() && each.global.initializer().is_some());
     symbol::make_declarations(module, &empty);
-    let is_holder = |&global: &Global| !is_used_list(global) && super::table::Table::read(global).is_none();
+    let is_holder =
+        |&it: &Global| !is_used_list(it) && Table::read(it).is_none() && !table::is_handwritten(it);
     module.globals().into_iter().filter(is_holder).try_for_each(check_initializer)
 }
 

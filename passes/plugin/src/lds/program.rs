@@ -1,11 +1,11 @@
 //! A module's LDS as plain data. It is read again after each edit.
 
 use super::ids;
-use super::kernel::{Kernel, is_kernel};
+use super::kernel::{Kernel, is_kernel, sorted_set};
 use super::symbol::{self, BALLAST, Symbol};
 use super::table::{Kind, Table};
 use super::uses::Uses;
-use ompforge_llvm::{Function, Global, Module};
+use ompforge_llvm::{Global, Module};
 use std::collections::HashMap;
 
 pub struct Program {
@@ -25,10 +25,7 @@ impl Program {
         let symbol_of: HashMap<_, _> = symbols.iter().map(|symbol| symbol.global).zip(0..).collect();
         let tables: Vec<_> = module.globals().into_iter().filter_map(Table::read).collect();
         let uses = Uses::read(module, &symbol_of, &tables);
-        let kernel = |function: Function| {
-            let marker = module.global(&symbol::marker_name(function));
-            Kernel::read(function, &uses, marker.and_then(|marker| symbol_of.get(&marker).copied()))
-        };
+        let kernel = |function| Kernel::read(function, &uses, &symbol_of);
         let functions =
             module.functions().into_iter().filter(|&each| is_kernel(each) && !each.is_declaration());
         Program { module, kernels: functions.map(kernel).collect(), symbols, tables, uses, symbol_of }
@@ -51,11 +48,8 @@ impl Program {
 
     /// Every symbol that the kernel reaches, in rising order.
     pub fn reached(&self, kernel: &Kernel) -> Vec<usize> {
-        let mut all = [&kernel.own[..], &kernel.called[..]].concat();
-        all.extend(self.looked_up(kernel).into_iter().flatten().chain(kernel.marker));
-        all.sort();
-        all.dedup();
-        all
+        let by_table = self.looked_up(kernel).into_iter().flatten().chain(kernel.marker);
+        sorted_set(kernel.own.iter().chain(&kernel.called).copied().chain(by_table))
     }
 
     /// The alignment that dynamic LDS needs in the kernel, if it reaches any.

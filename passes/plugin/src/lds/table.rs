@@ -119,6 +119,21 @@ fn kind(global: Global) -> Option<Kind> {
     stock.into_iter().find(named).map(|(_, kind)| kind)
 }
 
+/// Whether this is somebody else's table: a constant array that code only indexes by the kernel id.
+pub fn is_handwritten(global: Global) -> bool {
+    let selects_row = |step: &Value| {
+        let index = match step.operands()[..] {
+            _ if !step.is_instruction() || !step.has_op(Op::GetElementPtr) => None,
+            [_, zero, index, ..] if step.stepped_type() == global.ty() && zero.is_zero() => Some(index),
+            [_, index, ..] if Some(step.stepped_type()) == global.ty().element() => Some(index),
+            _ => None,
+        };
+        index.is_some_and(|index| index.strip(&[Op::ZExt, Op::SExt]).calls(KERNEL_ID))
+    };
+    let is_candidate = global.is_read_only() && !global.value().is_unused() && kind(global).is_none();
+    is_candidate && global.value().users().iter().all(selects_row)
+}
+
 pub fn is_entry_load(user: Value) -> bool {
     user.has_op(Op::Load) && user.ty().int_bits() == Some(32)
 }

@@ -2,7 +2,7 @@
 
 use super::kernel::is_kernel;
 use super::symbol::LDS;
-use super::table::{KERNEL_ID, Table};
+use super::table::{self, KERNEL_ID, Table};
 use ompforge_llvm::{Function, Global, Module, Op, Value, reachable};
 use std::collections::{HashMap, HashSet};
 
@@ -10,6 +10,8 @@ use std::collections::{HashMap, HashSet};
 const ANY_CALLEE: usize = 0;
 /// The node for an LDS pointer of unknown origin. It leads to every holder that others can read.
 const ANY_POINTER: usize = 1;
+/// The node for the contents of handwritten tables. Nothing leads to it: a kernel reaches only its row.
+const HANDWRITTEN: usize = 2;
 
 #[derive(Default)]
 pub struct Node {
@@ -18,6 +20,7 @@ pub struct Node {
     /// The globals with initializers that it names.
     holders: Vec<usize>,
     pub symbols: Vec<usize>,
+    pub handwritten_tables: Vec<Global>,
     /// Tables and their columns.
     pub lookups: Vec<(usize, usize)>,
     /// Makes LDS pointers out of numbers, or has inline assembly that may.
@@ -39,13 +42,18 @@ impl Uses {
         let table_values: HashSet<Value> = tables.iter().map(|table| table.global.value()).collect();
         let mut holders: Vec<Global> = module.globals().into_iter().filter(holds_addresses).collect();
         holders.retain(|holder| !table_values.contains(&holder.value()));
+        let handwritten: HashSet<Global> = holders.extract_if(.., |it| table::is_handwritten(*it)).collect();
         let functions = module.functions();
         let values = functions.iter().map(|each| each.value()).chain(holders.iter().map(|each| each.value()));
-        let node_of: HashMap<Value, usize> = values.zip(ANY_POINTER + 1..).collect();
-        let nodes = std::iter::repeat_with(Node::default).take(node_of.len() + 2).collect();
-        let mut reader = Reader { uses: Uses { nodes, node_of }, symbol_of, tables: table_values };
+        let node_of: HashMap<Value, usize> = values.zip(HANDWRITTEN + 1..).collect();
+        let nodes = std::iter::repeat_with(Node::default).take(node_of.len() + HANDWRITTEN + 1).collect();
+        let mut reader =
+            Reader { uses: Uses { nodes, node_of }, symbol_of, tables: table_values, handwritten };
         functions.into_iter().for_each(|function| reader.read_function(function));
         holders.into_iter().for_each(|holder| reader.read_holder(holder));
+        let contents: Vec<Value> =
+            reader.handwritten.iter().filter_map(|table| table.initializer()).collect();
+        contents.into_iter().for_each(|constant| reader.read_constant(HANDWRITTEN, constant, false));
         tables.iter().enumerate().for_each(|(index, table)| reader.read_lookups(index, table));
         for node in &mut reader.uses.nodes {
             node.next.sort_unstable();
@@ -96,6 +104,7 @@ struct Reader<'a> {
     uses: Uses,
     symbol_of: &'a HashMap<Global, usize>,
     tables: HashSet<Value>,
+    handwritten: HashSet<Global>,
 }
 
 impl Reader<'_> {
@@ -159,6 +168,8 @@ impl Reader<'_> {
         for part in parts(constant) {
             if let Some(&symbol) = part.as_global().and_then(|global| self.symbol_of.get(&global)) {
                 self.uses.nodes[node].symbols.push(symbol);
+            } else if let Some(table) = part.as_global().filter(|global| self.handwritten.contains(global)) {
+                self.uses.nodes[node].handwritten_tables.push(table);
             } else if let Some(&target) = self.uses.node_of.get(&part) {
                 if let Some(function) = part.as_function() {
                     // The host holds the addresses of kernels, but no kernel can call one.

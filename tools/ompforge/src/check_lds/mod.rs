@@ -4,17 +4,15 @@ mod judge;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use object::{Object, ObjectSection, ObjectSymbol};
 use tempfile::NamedTempFile;
 
-use crate::clang::{ClangCommand, Toolchain};
-use crate::installation;
+use crate::clang::{ClangCommand, Toolchain, Vendor};
+use crate::{installation, report};
 
 const FOUND_FAULTS: u8 = 3;
 
@@ -29,7 +27,7 @@ pub struct Arguments {
     arch: String,
     /// LLVM IR or bitcode. If it is not lowered yet, the back end's own lowering is checked
     ir: PathBuf,
-    /// The code object made from it [default: compile the IR with llc]
+    /// The code object or program made from it [default: compile the IR with llc]
     code_object: Option<PathBuf>,
 }
 
@@ -46,15 +44,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let mut kernels = read_kernels(&toolchain, &ir)?;
     ensure!(!kernels.is_empty(), "{} has no AMD kernel", ir.display());
     if kernels.iter().any(judge::Kernel::awaits_lowering) {
-        let mut lowered = NamedTempFile::new()?;
-        lowered.write_all(ir_in_mir(&llc("-stop-after=amdgpu-lower-module-lds")?).as_bytes())?;
+        let lowered = temporary(ir_in_mir(&llc("-stop-after=amdgpu-lower-module-lds")?).as_bytes())?;
         kernels = read_kernels(&toolchain, lowered.path())?;
     }
-    let code = match &arguments.code_object {
-        Some(file) => fs::read(file).with_context(|| format!("cannot read {}", file.display()))?,
-        None => llc("-filetype=obj")?,
+    let sizes = match &arguments.code_object {
+        Some(file) => frame_sizes(file)?,
+        None => frame_sizes(temporary(&llc("-filetype=obj")?)?.path())?,
     };
-    let (text, faults) = judge::report(&kernels, &frame_sizes(&code)?);
+    let (text, faults) = judge::report(&kernels, &sizes);
     io::stdout().write_all(text.as_bytes())?;
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::from(FOUND_FAULTS) })
 }
@@ -85,13 +82,14 @@ fn output(command: &mut Command) -> Result<Vec<u8>> {
     Ok(answer.stdout)
 }
 
-fn frame_sizes(code: &[u8]) -> Result<HashMap<String, u64>> {
-    let file = object::File::parse(code).context("the code object is no ELF file")?;
-    let size = |symbol: object::Symbol| {
-        let name = symbol.name().ok()?.strip_suffix(".kd")?.escape_debug().collect();
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        let bytes = section.data_range(symbol.address(), 4).ok()??;
-        Some((name, u32::from_le_bytes(bytes.try_into().ok()?).into()))
-    };
-    Ok(file.symbols().filter_map(size).collect())
+fn frame_sizes(file: &Path) -> Result<HashMap<String, u64>> {
+    let kernels = report::read(file, None).context("cannot read the code object")?;
+    let on_amd = kernels.into_iter().filter(|kernel| Vendor::of(&kernel.arch) == Some(Vendor::Amd));
+    Ok(on_amd.map(|kernel| (kernel.name.escape_debug().collect(), kernel.shared)).collect())
+}
+
+fn temporary(contents: &[u8]) -> Result<NamedTempFile> {
+    let mut file = NamedTempFile::new()?;
+    file.write_all(contents)?;
+    Ok(file)
 }

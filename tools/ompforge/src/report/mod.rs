@@ -95,7 +95,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
 }
 
-fn read(file: &Path, clang: Option<&Path>) -> Result<Vec<Kernel>> {
+pub fn read(file: &Path, clang: Option<&Path>) -> Result<Vec<Kernel>> {
     ensure!(file.metadata()?.is_file(), "it is not a regular file");
     let bytes = fs::read(file)?;
     let images = images::find(&bytes)?;
