@@ -7,7 +7,7 @@ mod launch_bounds;
 pub mod rounding;
 
 pub use code::Scope;
-pub use launch_bounds::set_launch_bounds;
+pub use launch_bounds::{LaunchBounds, set_launch_bounds};
 
 use ompforge_llvm::{Function, Module, Value};
 

@@ -56,10 +56,21 @@ impl Builder {
         next
     }
 
+    /// Like [`Builder::repeat`], for a loop that is not worth the registers of unrolling.
+    pub fn repeat_rolled<const N: usize>(
+        &self,
+        start: [Value; N],
+        body: impl FnOnce(&Builder, [Value; N]) -> (Value, [Value; N]),
+    ) -> [Value; N] {
+        let last = self.repeat(start, body);
+        self.position().block().predecessors()[0].terminator().set_loop_hint("llvm.loop.unroll.count", 1);
+        last
+    }
+
     /// Runs `body` for `first`, `first + step` and so on while below `end`, which must leave room for a step.
     pub fn for_range(&self, first: Value, end: Value, step: Value, body: impl FnOnce(&Builder, Value)) {
         self.if_then(self.ult(first, end), |b| {
-            b.repeat([first], |b, [index]| {
+            b.repeat_rolled([first], |b, [index]| {
                 body(b, index);
                 let next = b.add(index, step);
                 (b.ult(next, end), [next])

@@ -103,14 +103,19 @@ impl Function {
         Builder::before(code[0])
     }
 
-    /// Gives a declaration the body `ret void`, and builds in front of that.
+    /// Gives a declaration a body that returns at once, with no defined value, and builds in front of that.
     pub fn define(self) -> Builder {
         assert!(self.is_declaration());
         let context = self.ty().context();
         unsafe {
             let raw = LLVMCreateBuilderInContext(context);
             LLVMPositionBuilderAtEnd(raw, LLVMAppendBasicBlockInContext(context, self.0.0, c"".as_ptr()));
-            let end = Value(LLVMBuildRetVoid(raw));
+            let result = Type(LLVMGetReturnType(self.ty().0));
+            let end = Value(if result.is_void() {
+                LLVMBuildRetVoid(raw)
+            } else {
+                LLVMBuildRet(raw, result.undef().0)
+            });
             LLVMDisposeBuilder(raw);
             LLVMSetLinkage(self.0.0, crate::Linkage::Internal.into());
             Builder::before(end)

@@ -108,14 +108,17 @@ impl Module {
         }
     }
 
-    /// Adds an empty tuple to a named metadata list.
-    pub fn add_named_mark(self, name: &str) {
+    /// Adds `!{function, key, number}` to a named metadata list.
+    pub fn annotate(self, list: &str, function: Function, key: &str, number: u32) {
         unsafe {
-            let empty = LLVMMDNodeInContext2(self.context(), std::ptr::null_mut(), 0);
+            let key = LLVMMDStringInContext2(self.context(), key.as_ptr().cast(), key.len());
+            let number = LLVMValueAsMetadata(self.int(32).constant(number.into()).0);
+            let mut parts = [LLVMValueAsMetadata(function.0.0), key, number];
+            let tuple = LLVMMDNodeInContext2(self.context(), parts.as_mut_ptr(), parts.len());
             LLVMAddNamedMetadataOperand(
                 self.0,
-                c_string(name).as_ptr(),
-                LLVMMetadataAsValue(self.context(), empty),
+                c_string(list).as_ptr(),
+                LLVMMetadataAsValue(self.context(), tuple),
             );
         }
     }

@@ -39,6 +39,7 @@ pub fn info<P: Plugin>() -> Info {
         P::register(&mut unsafe { PassBuilder::from_raw(builder) });
     }
     require_own_llvm();
+    unsafe { crate::shim::ompforge_link_clang_hook() };
     Info {
         api_version: if LLVM_VERSION < 22 { 1 } else { 2 },
         name: c"ompforge".as_ptr(),

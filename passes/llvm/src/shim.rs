@@ -8,6 +8,8 @@ use crate::sys::prelude::{
 use std::ffi::{c_char, c_void};
 
 unsafe extern "C" {
+    /// Does nothing, but a call of it makes the linker keep the clang hook.
+    pub fn ompforge_link_clang_hook();
     pub fn ompforge_clone_function(function: ValueRef) -> ValueRef;
     pub fn ompforge_adopt_body(function: ValueRef, donor: ValueRef);
     pub fn ompforge_inline(call: ValueRef) -> bool;

@@ -24,7 +24,7 @@ bitflags::bitflags! {
         const HARDWARE = 1 << 6;
         /// Uses a variable that has one copy for each block.
         const BLOCK_MEMORY = 1 << 7;
-        const LOCKS = 1 << 8;
+
         /// Anything that may look at the runtime's state.
         const OBSERVES = Self::RUNTIME.bits() | Self::UNKNOWN.bits() | Self::INDIRECT.bits();
         const ANY_MEMORY = Self::READS.bits() | Self::WRITES.bits() | Self::SYNCHRONIZES.bits();
@@ -155,7 +155,7 @@ fn call_effects(call: Value) -> Effects {
     match (Marker::of(call), Runtime::of(call)) {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
-        (_, Some(Runtime::Lock)) => Effects::LOCKS | Effects::ANY_MEMORY,
+        (_, Some(Runtime::Lock)) => Effects::ANY_MEMORY,
         (_, Some(Runtime::Hardware)) => Effects::HARDWARE | Effects::ANY_MEMORY,
         (_, Some(Runtime::Stateless)) => Effects::READS | Effects::WRITES,
         (_, Some(Runtime::Allocate | Runtime::Free | Runtime::ThreadNum | Runtime::NumThreads)) => {

@@ -29,6 +29,8 @@ pub enum Runtime {
     /// Starts a `single` or `master` block.
     FirstThread,
     Masked,
+    EnterCritical,
+    LeaveCritical,
     HardwareThread,
     HardwareThreads,
     ActiveLanes,
@@ -101,11 +103,9 @@ impl Runtime {
             "__kmpc_for_static_fini" | "__kmpc_distribute_static_fini" | "__kmpc_dispatch_deinit" => Ignored,
             "__kmpc_end_single" | "__kmpc_end_master" | "__kmpc_end_masked" => Ignored,
             "__kmpc_ordered" | "__kmpc_end_ordered" | "__kmpc_nvptx_end_reduce_nowait" => Ignored,
-            "__kmpc_critical"
-            | "__kmpc_end_critical"
-            | "omp_set_lock"
-            | "omp_unset_lock"
-            | "omp_test_lock" => Lock,
+            "__kmpc_critical" => EnterCritical,
+            "__kmpc_end_critical" => LeaveCritical,
+            "omp_set_lock" | "omp_unset_lock" | "omp_test_lock" => Lock,
             "omp_init_lock" | "omp_destroy_lock" | "__kmpc_flush" | "omp_alloc" | "omp_free" => Stateless,
             "omp_get_wtime" | "omp_get_wtick" | "omp_is_initial_device" | "omp_get_initial_device" => {
                 Stateless

@@ -7,11 +7,11 @@
 use crate::runner::Stage;
 use crate::team::{self, Rewrite};
 use crate::{loops, reduce, spmd, team_memory};
-use ompforge_gpu::{Target, set_launch_bounds};
+use ompforge_gpu::{LaunchBounds, Target, set_launch_bounds};
 use ompforge_llvm::{Diagnostic, Module};
 use ompforge_openmp::{Draft, Kernel, Mode, Obstacle, Program, Refusal, Runtime};
 use ompforge_options::{Options, Pass};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 pub const PASSES: [Pass; 4] = [Pass::Spmd, Pass::Loops, Pass::Reduce, Pass::TeamMemory];
 
@@ -30,15 +30,15 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     let mut changed = moves_locals && team_memory::keep_unseen_locals_on_stack(module);
 
     let program = Program::new(module);
-    let (mut launch_bounds, mut kept) = (HashMap::new(), Vec::new());
+    let (mut launch_bounds, mut kept) = (Vec::new(), Vec::new());
     for (kernel, work) in kernels.into_iter().zip(work) {
         let options = &crate::bisect::options_for(kernel.function, chosen, options);
         if !chosen.iter().any(|pass| work.contains(pass) && options.enabled(*pass)) {
             continue;
         }
         match rewrite(&program, &kernel, options, &work) {
-            Ok(largest_team) => {
-                launch_bounds.extend(largest_team.map(|threads| (kernel.function, threads)));
+            Ok(bounds) => {
+                launch_bounds.push((kernel.function, bounds));
                 changed = true;
             }
             Err(refusal) => {
@@ -83,13 +83,12 @@ fn passes_with_work(program: &Program, kernel: &Kernel) -> BTreeSet<Pass> {
     passes.chain((kernel.configuration.mode == Mode::Generic).then_some(Pass::Spmd)).collect()
 }
 
-/// Returns the kernel's new largest team, if that changed.
 fn rewrite(
     program: &Program,
     kernel: &Kernel,
     options: &Options,
     work: &BTreeSet<Pass>,
-) -> Result<Option<u32>, Refusal> {
+) -> Result<LaunchBounds, Refusal> {
     let here = kernel.function.value();
     if let Some(pass) = work.iter().find(|&&pass| pass != Pass::Loops && !options.enabled(pass)) {
         return Err(Obstacle::Disabled(pass.name()).at(here));
@@ -114,13 +113,17 @@ fn rewrite(
         return Err(Obstacle::UnknownShape("its rewritten code").at(here));
     }
 
-    let configuration = rewrite.draft.configuration.clone();
+    let configuration = &rewrite.draft.configuration;
+    let threads =
+        (configuration.max_threads != kernel.configuration.max_threads).then(|| configuration.largest_team());
+    let full_occupancy =
+        rewrite.wants_full_occupancy && loops::calls_only_light_functions(rewrite.draft.function);
     let remarks = std::mem::take(&mut rewrite.remarks);
     rewrite.draft.commit();
     for remark in remarks {
         kernel.function.diagnose(remark.kind, remark.location, remark.id, &remark.text);
     }
-    Ok((configuration.max_threads != kernel.configuration.max_threads).then(|| configuration.largest_team()))
+    Ok(LaunchBounds { threads, full_occupancy })
 }
 
 fn report(kernel: &Kernel, refusal: &Refusal) {

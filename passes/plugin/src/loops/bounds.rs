@@ -1,5 +1,6 @@
 //! Computes inline the bounds that the runtime would hand out.
 
+use super::quotient::{divide, split};
 use ompforge_llvm::{Builder, Value};
 use ompforge_openmp::{Dispatch, Schedule, Workshare};
 
@@ -34,8 +35,7 @@ fn store(b: &Builder, share: &Workshare, [lower, upper, stride]: [Value; 3], is_
 pub fn blocks(b: &Builder, share: &Workshare, range: &Range, member: Value, members: Value) {
     let [member, members] = [member, members].map(|value| b.resize(value, share.counter));
     let (length, one) = (range.length(b), share.counter.constant(1));
-    let each = b.udiv(length, members);
-    let extra = b.sub(length, b.mul(each, members));
+    let (each, extra) = split(b, length, members);
     let lower = b.add(range.first, b.add(b.mul(member, each), b.umin(member, extra)));
     let mine = b.add(each, b.resize(b.ult(member, extra), share.counter));
     let upper = b.sub(b.add(lower, mine), one);
@@ -55,9 +55,25 @@ pub fn chunks(b: &Builder, share: &Workshare, range: &Range, size: Value, member
     let upper = b.sub(b.umin(b.add(lower, size), end), b.i64(1));
     // Stopping at the end keeps clang's narrower counters from wrapping.
     let stride = b.umin(b.mul(b.widen(members), size), b.sub(end, lower));
-    let last_chunk = b.udiv(b.sub(range.last, range.first), b.resize(size, share.counter));
-    let owner = b.urem(last_chunk, b.resize(members, share.counter));
-    store(b, share, [lower, upper, stride], b.eq(b.narrow(owner), member));
+    store(b, share, [lower, upper, stride], owns_last_chunk(b, range, size, member, members));
+}
+
+/// Leaves the bounds as they are, for a loop inside that deals out chunks of `size`.
+pub fn whole_range(
+    b: &Builder,
+    share: &Workshare,
+    range: &Range,
+    size: Value,
+    member: Value,
+    members: Value,
+) {
+    b.store(b.narrow(owns_last_chunk(b, range, size, member, members)), share.is_last);
+}
+
+fn owns_last_chunk(b: &Builder, range: &Range, size: Value, member: Value, members: Value) -> Value {
+    let [size, members] = [size, members].map(|value| b.resize(value, range.last.ty()));
+    let (_, owner) = split(b, divide(b, b.sub(range.last, range.first), size), members);
+    b.eq(b.narrow(owner), member)
 }
 
 /// Deals chunks to threads in turn, which is one of the orders that a dynamic schedule allows and

@@ -1,39 +1,54 @@
 //! Divides a loop counter without dividing, which is what `collapse` needs in every iteration.
 //!
-//! For `x` and `d` below `2^w` and `m = (2^w - 1) / d`, the high half of `x * m` is `x / d` or one
-//! less. So one division before the loop and one correction in it give exact results.
+//! The counter's own quotient and remainder are carried along with it. A remainder that is divided
+//! again is multiplied instead: for `x` and `d` below `2^w` and `m = (2^w - 1) / d`, the high half of
+//! `x * m` is `x / d` or one less, which one comparison corrects.
 
-use super::strided::loop_at;
-use ompforge_llvm::{Builder, Expression, Loop, Op, Value, reachable};
-
-const EXTENSIONS: [Op; 2] = [Op::SExt, Op::ZExt];
+use super::quotient::{divide, split};
+use ompforge_llvm::{Builder, Expression, Loop, Op, Type, Value, reachable};
 
 /// A value that is not negative, as the loop spells it and in as few bits as it needs.
 #[derive(Clone, Copy)]
 struct Dividend {
     written: Value,
     narrow: Value,
-    /// Bounds it from above, and is available before the loop.
-    most: Value,
 }
 
-/// Covers `counter`, which never exceeds `last`, and remainders of it. Returns whether it found any.
-pub fn replace(counter: Value, last: Value) -> bool {
-    let header = counter.block();
-    let mut pending = vec![Dividend { written: counter, narrow: counter, most: last }];
+/// A divisor that does not change in the loop, as computed in front of it.
+struct Divisor {
+    magnitude: Value,
+    /// -1 or 1.
+    sign: Value,
+    /// Holds twice the magnitude, as a remainder must before its correction.
+    remainder_type: Type,
+}
+
+/// Covers `counter` and remainders of it. Returns whether it found any division.
+pub fn replace(shape: &Loop, counter: Value) -> bool {
+    let Some(step) = step_of(shape, counter) else { return false };
+    let mut pending = vec![Dividend { written: counter, narrow: counter }];
     let mut replaced = false;
     while let Some(dividend) = pending.pop() {
         let extended = |value: Value| value.users().into_iter().filter(|user| user.has_op(Op::ZExt));
-        let spellings = reachable([dividend.written], extended);
-        for division in spellings.iter().flat_map(|&each| divisions_of(each)) {
-            let shape = loop_at(header);
-            if let Some(divisor) = invariant_divisor(division, &shape) {
-                pending.extend(replace_one(division, dividend, &divisor, &shape));
-                replaced = true;
-            }
+        for division in reachable([dividend.written], extended).into_iter().flat_map(divisions_of) {
+            let before = Builder::before(shape.entering.terminator());
+            let Some(divisor) = Divisor::of(&before, division, shape) else { continue };
+            let (quotient, remainder) = match dividend.written == counter {
+                true => carry_along(&before, shape, counter, step, &divisor),
+                false => multiply(&before, &Builder::before(division), dividend.narrow, &divisor),
+            };
+            pending.extend(substitute(division, quotient, remainder));
+            replaced = true;
         }
     }
     replaced
+}
+
+fn step_of(shape: &Loop, counter: Value) -> Option<Value> {
+    let next = counter
+        .incoming_from(shape.latch)
+        .filter(|next| next.has_op(Op::Add) && next.operand(0) == counter)?;
+    Some(next.operand(1)).filter(|&step| !shape.defines(step))
 }
 
 fn divisions_of(value: Value) -> Vec<Value> {
@@ -42,48 +57,87 @@ fn divisions_of(value: Value) -> Vec<Value> {
     value.users().into_iter().filter(divides).filter(by_other).collect()
 }
 
-/// LLVM handles constant divisors itself.
-fn invariant_divisor(division: Value, shape: &Loop) -> Option<Expression> {
-    let divisor =
-        Some(division.operand(1)).filter(|divisor| !divisor.is_constant() && shape.defines(division))?;
-    division.ty().int_bits().filter(|&bits| bits <= 64)?;
-    Expression::of(divisor, |input| !shape.defines(input))
+impl Divisor {
+    /// LLVM handles constant divisors itself.
+    fn of(before: &Builder, division: Value, shape: &Loop) -> Option<Divisor> {
+        let (ty, written) = (division.ty(), division.operand(1));
+        let wanted = !written.is_constant() && shape.defines(division) && ty.int_bits() <= Some(64);
+        let hoisted =
+            Expression::of(written, |input| !shape.defines(input)).filter(|_| wanted)?.build(before);
+        let (hoisted, signed) = (before.freeze(hoisted), matches!(division.op(), Some(Op::SDiv | Op::SRem)));
+        let negative = if signed { before.slt(hoisted, ty.zero()) } else { before.bool(false) };
+        let small = signed && written.has_op(Op::SExt) && written.operand(0).ty().int_bits() <= Some(32);
+        Some(Divisor {
+            magnitude: before.umax(before.select(negative, before.negate(hoisted), hoisted), ty.constant(1)),
+            sign: before.select(negative, ty.constant(u64::MAX), ty.constant(1)),
+            remainder_type: if small { before.module().int(32) } else { ty },
+        })
+    }
+}
+
+fn carry_along(
+    before: &Builder,
+    shape: &Loop,
+    counter: Value,
+    step: Value,
+    divisor: &Divisor,
+) -> (Value, Value) {
+    let first = counter.incoming_from(shape.entering).expect("a header phi");
+    let [(first_quotient, first_remainder), (quotient_step, remainder_step)] = [first, step].map(|value| {
+        let (quotient, remainder) =
+            split(before, before.resize(value, divisor.magnitude.ty()), divisor.magnitude);
+        (before.mul(quotient, divisor.sign), before.resize(remainder, divisor.remainder_type))
+    });
+    let carrying_step = before.add(quotient_step, divisor.sign);
+    // Comparing with what is left cannot wrap, as adding first could.
+    let room = before.sub(before.resize(divisor.magnitude, divisor.remainder_type), remainder_step);
+
+    let (header, latch) = (Builder::after(counter), Builder::before(shape.latch.terminator()));
+    let (quotient, remainder) = (header.phi(first_quotient.ty()), header.phi(first_remainder.ty()));
+    let carries = latch.ule(room, remainder);
+    let next_quotient = latch.add(quotient, latch.select(carries, carrying_step, quotient_step));
+    let next_remainder =
+        latch.select(carries, latch.sub(remainder, room), latch.add(remainder, remainder_step));
+    for (phi, first, next) in
+        [(quotient, first_quotient, next_quotient), (remainder, first_remainder, next_remainder)]
+    {
+        phi.add_incoming(first, shape.entering);
+        phi.add_incoming(next, shape.latch);
+    }
+    (quotient, remainder)
+}
+
+fn multiply(before: &Builder, b: &Builder, x: Value, divisor: &Divisor) -> (Value, Value) {
+    let ty = divisor.magnitude.ty();
+    let working_type = if x.ty() == divisor.remainder_type { x.ty() } else { ty };
+    let (x, d) = (b.resize(x, working_type), before.resize(divisor.magnitude, working_type));
+    let estimate = high_product(b, x, divide(before, working_type.constant(u64::MAX), d));
+    let rest = b.sub(x, b.mul(estimate, d));
+    let short = b.ule(d, rest);
+    let quotient = b.resize(b.add(estimate, b.resize(short, working_type)), ty);
+    (b.mul(quotient, divisor.sign), b.select(short, b.sub(rest, d), rest))
+}
+
+fn high_product(b: &Builder, left: Value, right: Value) -> Value {
+    let bits = left.ty().int_bits().expect("an integer");
+    let double = b.module().int(2 * bits);
+    let product = b.mul(b.resize(left, double), b.resize(right, double));
+    b.resize(b.lshr(product, double.constant(bits.into())), left.ty())
 }
 
 /// Returns the remainders that the loop goes on to use.
-fn replace_one(division: Value, dividend: Dividend, divisor: &Expression, shape: &Loop) -> Vec<Dividend> {
-    let (before, b) = (Builder::before(shape.entering.terminator()), Builder::before(division));
-    let (ty, written) = (division.ty(), division.operand(1));
-    let signed = matches!(division.op(), Some(Op::SDiv | Op::SRem));
-    let hoisted = before.freeze(divisor.build(&before));
-    let negative = if signed { before.slt(hoisted, ty.zero()) } else { b.bool(false) };
-    let magnitude = before.umax(before.select(negative, before.negate(hoisted), hoisted), ty.constant(1));
-
-    // Twice a magnitude of 31 bits still fits in 32, as the uncorrected remainder must.
-    let small = signed && written.has_op(Op::SExt) && written.strip(&EXTENSIONS).ty().int_bits() <= Some(32);
-    let remainder_type = if small { b.module().int(32) } else { ty };
-    let x = if small { dividend.narrow } else { b.resize(dividend.narrow, ty) };
-    let reciprocal = reciprocal(&before, before.resize(magnitude, x.ty()), dividend.most);
-    let (estimate, d) = (high_product(&b, x, reciprocal), before.resize(magnitude, remainder_type));
-    let rest = b.sub(b.resize(x, remainder_type), b.mul(b.resize(estimate, remainder_type), d));
-    let short = b.ule(d, rest);
-    let narrow = b.select(short, b.sub(rest, d), rest);
-    let quotient = b.resize(b.add(estimate, b.resize(short, x.ty())), ty);
-
-    let remainders = match division.op() {
-        Some(Op::SRem | Op::URem) => vec![division],
-        _ => subtractions_of_multiple(division),
-    };
-    // A copy for each, so that `replace` finds the divisions of this remainder alone.
-    let remainders = remainders.into_iter().map(|old| {
-        let written = b.freeze(b.resize(narrow, ty));
+fn substitute(division: Value, quotient: Value, remainder: Value) -> Vec<Dividend> {
+    let b = Builder::before(division);
+    let is_remainder = matches!(division.op(), Some(Op::SRem | Op::URem));
+    let spellings = if is_remainder { vec![division] } else { subtractions_of_multiple(division) };
+    let dividends = spellings.into_iter().map(|old| {
+        let written = b.resize(remainder, division.ty());
         old.replace_uses(written);
-        Dividend { written, narrow, most: d }
+        Dividend { written, narrow: remainder }
     });
-    let remainders = remainders.collect();
-    let sign = before.select(negative, ty.constant(u64::MAX), ty.constant(1));
-    division.replace_and_erase(b.mul(quotient, sign));
-    remainders
+    let dividends = dividends.collect();
+    division.replace_and_erase(quotient);
+    dividends
 }
 
 /// Finds `x - x / d * d`, clang's spelling of a remainder.
@@ -96,21 +150,4 @@ fn subtractions_of_multiple(division: Value) -> Vec<Value> {
     let exact =
         differences.filter(|(product, user)| user.has_op(Op::Sub) && user.operands() == [x, *product]);
     exact.map(|(_, user)| user).collect()
-}
-
-fn reciprocal(b: &Builder, d: Value, most: Value) -> Value {
-    let full = |b: &Builder| [b.udiv(d.ty().constant(u64::MAX), d)];
-    if d.ty().int_bits() != Some(64) {
-        return full(b)[0];
-    }
-    // A thread may run only one iteration, so this division should be a 32-bit one where that is enough.
-    let half = |b: &Builder| [b.shl(b.widen(b.udiv(b.i32(u32::MAX), b.narrow(d))), b.i64(32))];
-    b.if_else(b.ule(b.or(d, b.widen(most)), b.i64(u32::MAX.into())), half, full)[0]
-}
-
-fn high_product(b: &Builder, left: Value, right: Value) -> Value {
-    let bits = left.ty().int_bits().expect("an integer");
-    let double = b.module().int(2 * bits);
-    let product = b.mul(b.resize(left, double), b.resize(right, double));
-    b.resize(b.lshr(product, double.constant(bits.into())), left.ty())
 }

@@ -1,11 +1,17 @@
 //! Tunes the launch where the program names no geometry and cannot observe it.
 
-use super::{Plan, Strategy};
+use super::{Plan, Strategy, weight};
+use crate::reduce;
 use crate::team::Rewrite;
+use ompforge_gpu::MAX_BLOCK_SIZE;
 use ompforge_llvm::{Expression, Loop, Value};
 use ompforge_openmp::{Effects, Marker, Runtime};
 
 const BLOCK_SIZE: u32 = 256;
+/// About as many threads as a large GPU runs at once.
+const FULL_LOAD: u32 = 1 << 18;
+/// Reduction variables up to this size leave a light loop enough registers at full occupancy.
+const LIGHT_RECORD_BYTES: u64 = 32;
 /// With fewer iterations than this, teams of one warp would leave a large GPU partly idle.
 const MANY_ITERATIONS: u32 = 8192;
 /// Longer inner loops keep a whole block busy, and its data stays in the cache between them.
@@ -18,11 +24,28 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     let anonymous_teams = opens_once && !rewrite.was_generic() && !rewrite.observed.teams;
     rewrite.may_drop_teams |= anonymous_teams;
 
+    let mut inner_loops =
+        plans.iter().filter(|plan| !plan.share.distribute).map(|plan| plan.iterations.as_ref());
+    let only_loop = inner_loops.next().flatten().filter(|_| opens_once && plans.len() == 2);
+    let light = only_loop.is_some_and(|it| weight::is_light(&it.shape))
+        && !rewrite.draft.kernel.function.has_flag("optnone");
+    let record_bytes = reduce::bytes_across_teams(&rewrite.draft);
+    rewrite.wants_full_occupancy = light && record_bytes <= LIGHT_RECORD_BYTES && crate::knob("CAP", 1) == 1;
+
     // A thread_limit of the same value reaches the launch from the host, and still holds.
     let stock_size = rewrite.draft.configuration.max_threads == rewrite.target.stock_block_size().into();
-    if stock_size && !rewrite.observed.threads && (opens_once || prefer_small_teams(rewrite, plans).is_some())
-    {
-        let size = crate::knob("BLOCK", BLOCK_SIZE).into();
+    let free = stock_size && !rewrite.observed.threads;
+    let mut size = BLOCK_SIZE;
+    if light && record_bytes > 0 {
+        // One full load of the GPU, in few enough teams that none has to wait to hand in its result.
+        let places = reduce::places_without_waiting(record_bytes);
+        let teams = 1 << places.min(FULL_LOAD / BLOCK_SIZE).ilog2();
+        let widen = free && record_bytes <= 2 * LIGHT_RECORD_BYTES;
+        size = if widen { (FULL_LOAD / teams).min(MAX_BLOCK_SIZE) } else { BLOCK_SIZE };
+        rewrite.limit_teams(crate::knob("TEAMS", if widen { teams } else { FULL_LOAD / BLOCK_SIZE }));
+    }
+    if free && (opens_once || prefer_small_teams(rewrite, plans).is_some()) {
+        let size = crate::knob("BLOCK", size).into();
         (rewrite.draft.configuration.min_threads, rewrite.draft.configuration.max_threads) = (size, size);
     }
 }

@@ -12,11 +12,15 @@
 mod bounds;
 mod division;
 mod geometry;
+mod quotient;
 mod strided;
+mod weight;
+
+pub use weight::calls_only_light_functions;
 
 use crate::reduce;
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Dominators, Expression, Value};
+use ompforge_llvm::{Builder, Dominators, Expression};
 use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Schedule, Workshare};
 use ompforge_options::Pass;
 
@@ -46,9 +50,9 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
         geometry::choose(rewrite, &plans);
     }
     // Control flow changes last, since the plans hold lists of blocks.
-    let lasts: Vec<Value> = plans.iter().map(|plan| apply(rewrite, plan)).collect();
-    for (plan, last) in plans.iter().zip(lasts) {
-        reshape(rewrite, plan, last);
+    plans.iter().for_each(|plan| apply(rewrite, plan));
+    for plan in &plans {
+        reshape(plan);
         plan.share.call.erase();
     }
     for dispatch in &dispatches {
@@ -105,8 +109,7 @@ fn fused_width(inner: &Plan) -> Option<Expression> {
     Expression::of_arguments(inner.share.place.crew().filter(|_| one_each)?.width())
 }
 
-/// Returns the last iteration of the range that the construct shares out.
-fn apply(rewrite: &mut Rewrite, plan: &Plan) -> Value {
+fn apply(rewrite: &mut Rewrite, plan: &Plan) {
     let (share, b) = (&plan.share, Builder::before(plan.share.call));
     let range = bounds::Range::load(&b, share);
     let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
@@ -114,48 +117,47 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) -> Value {
     let (member, members) = if share.distribute { (team, teams) } else { (thread, width) };
     match (&plan.strategy, share.schedule, &plan.iterations) {
         (Strategy::FusedOuter(width), ..) => {
-            let last_chunk = b.udiv(range.last, b.resize(width.build(&b), share.counter));
-            b.store(
-                b.narrow(b.eq(b.narrow(b.urem(last_chunk, b.resize(teams, share.counter))), team)),
-                share.is_last,
-            );
+            bounds::whole_range(&b, share, &range, width.build(&b), team, teams)
         }
         (Strategy::FusedInner, _, Some(iterations)) => {
             let [team, teams, thread, width] = [team, teams, thread, width].map(|value| b.widen(value));
+            let progression = [b.add(b.mul(team, width), thread), b.mul(teams, width)];
             strided::stride(
                 &b,
                 share,
                 iterations,
                 &range,
-                b.add(b.mul(team, width), thread),
-                b.mul(teams, width),
+                progression,
+                strided::gains_from_unrolling(&iterations.shape),
             );
             rewrite.made("OF110", share.call, "distribute and parallel for fused into one grid-stride loop");
         }
         (Strategy::Strided, _, Some(iterations)) => {
-            strided::stride(&b, share, iterations, &range, b.widen(thread), b.widen(width));
+            // Inside a sequential loop, short trip counts are too common for unrolling to pay.
+            let unroll = !rewrite.was_generic() && strided::gains_from_unrolling(&iterations.shape);
+            strided::stride(&b, share, iterations, &range, [b.widen(thread), b.widen(width)], unroll);
         }
         (Strategy::AsWritten, Schedule::Chunks(size), _) => {
             bounds::chunks(&b, share, &range, size, member, members)
         }
         _ => bounds::blocks(&b, share, &range, member, members),
     }
-    range.last
+    if plan
+        .iterations
+        .as_ref()
+        .is_some_and(|iterations| division::replace(&iterations.shape, iterations.counter))
+    {
+        rewrite.made("OF111", share.call, "divisions of the loop counter moved out of the loop");
+    }
 }
 
-fn reshape(rewrite: &mut Rewrite, plan: &Plan, last: Value) {
+fn reshape(plan: &Plan) {
     let Some(iterations) = &plan.iterations else { return };
     match plan.strategy {
-        Strategy::FusedOuter(_) | Strategy::OneShare => return strided::run_once(iterations.shape.header),
+        Strategy::FusedOuter(_) | Strategy::OneShare => strided::run_once(iterations.shape.header),
         Strategy::FusedInner | Strategy::Strided => {
             iterations.chunk_loop.iter().for_each(|each| strided::run_once(each.header))
         }
         Strategy::AsWritten => {}
-    }
-    if division::replace(iterations.counter, last) {
-        rewrite.made("OF111", plan.share.call, "divisions of the loop counter replaced by multiplications");
-    }
-    if matches!(plan.strategy, Strategy::FusedInner) {
-        strided::unroll_if_small(iterations.shape.header);
     }
 }

@@ -4,7 +4,7 @@
 //! deposits. Which team that is varies; the order of folding does not. With more teams than places,
 //! a team waits until the round before its own is complete and then folds into its place.
 
-use super::record::Record;
+use super::record::{Copies, Record, Table};
 use crate::team::{Rewrite, Slot};
 use ompforge_gpu::Scope;
 use ompforge_llvm::{Builder, Value};
@@ -13,27 +13,31 @@ use ompforge_openmp::{Kernel, LaunchCounter, Marker, Region};
 /// libomptarget pools allocations up to this size. A larger one costs a driver call in every launch.
 const POOLED_BYTES: u64 = 8192;
 const FEWEST_PLACES: u64 = 32;
-/// About one full load of a large GPU.
-const USEFUL_TEAMS: u32 = 1024;
+const MOST_PLACES: u64 = 1024;
+/// Several full loads of a large GPU, so that the last, partial one costs little.
+const USEFUL_TEAMS: u32 = 4096;
+
+pub fn places_without_waiting(record_bytes: u64) -> u32 {
+    (POOLED_BYTES / record_bytes.max(1)).clamp(FEWEST_PLACES, MOST_PLACES) as u32
+}
 
 /// Leaves the total in the last team's private copies. Returns whether this is that team.
 pub fn reduce(rewrite: &mut Rewrite, b: &Builder, region: Region, record: &Record) -> Value {
     if rewrite.draft.configuration.max_teams == 1 {
         return b.bool(true);
     }
-    let useful = crate::knob("TEAMS", USEFUL_TEAMS);
-    let places = (POOLED_BYTES / record.bytes.max(1)).clamp(FEWEST_PLACES, useful.into()) as u32;
-    rewrite.limit_teams(places.max(crate::knob("MINTEAMS", useful)));
+    let places = places_without_waiting(record.bytes);
+    rewrite.limit_teams(USEFUL_TEAMS);
     let start = rewrite.draft.configuration.scratch_bytes.next_multiple_of(8);
     rewrite.draft.configuration.scratch_bytes = start + record.bytes * u64::from(places);
 
-    let (thread, teams, places) = (Marker::Thread.get(b), Marker::Teams.get(b), b.i32(places));
+    let (thread, teams) = (Marker::Thread.get(b), Marker::Teams.get(b));
     let (of_team, mine) = (record.private_copies(b), record.temporaries(b));
-    let deposits = b.offset(Kernel::scratch(b), b.i64(start));
+    let deposits = Table { start: b.offset(Kernel::scratch(b), b.i64(start)), rows: places };
     let ticket = rewrite.frame.allocate(b, Slot::shared("ticket", 4));
     b.if_then(b.is_zero(thread), |b| {
         record.copy(b, &mine, &of_team);
-        deposit(rewrite, b, record, &mine, deposits, places);
+        deposit(rewrite, b, record, &mine, deposits);
         b.store(rewrite.count(b, LaunchCounter::Deposits), ticket);
     });
     rewrite.synchronize(b, region);
@@ -41,7 +45,7 @@ pub fn reduce(rewrite: &mut Rewrite, b: &Builder, region: Region, record: &Recor
     let is_last = b.eq(b.add(b.load(teams.ty(), ticket), b.i32(1)), teams);
     b.if_then(is_last, |b| {
         rewrite.target.fence(b, Scope::Device);
-        let (filled, width) = (b.umin(teams, places), region.width());
+        let (filled, width) = (b.umin(teams, b.i32(places)), region.width());
         b.if_then(b.ult(thread, filled), |b| {
             record.unpack(b, &mine, deposits, thread);
             record.combine_packed(b, &mine, deposits, [b.add(thread, width), filled, width]);
@@ -52,15 +56,8 @@ pub fn reduce(rewrite: &mut Rewrite, b: &Builder, region: Region, record: &Recor
     is_last
 }
 
-fn deposit(
-    rewrite: &Rewrite,
-    b: &Builder,
-    record: &Record,
-    mine: &Vec<Value>,
-    deposits: Value,
-    places: Value,
-) {
-    let team = Marker::Team.get(b);
+fn deposit(rewrite: &Rewrite, b: &Builder, record: &Record, mine: &Copies, deposits: Table) {
+    let (team, places) = (Marker::Team.get(b), b.i32(deposits.rows));
     let place = b.urem(team, places);
     b.if_then(b.ule(places, team), |b| {
         rewrite.wait_for(b, LaunchCounter::Deposits, b.sub(team, place));

@@ -12,6 +12,7 @@ mod record;
 mod runtime_length;
 mod update;
 
+pub use grid::places_without_waiting;
 pub use runtime_length::{reject_unsupported, repair_combiners};
 
 use crate::team::Rewrite;
@@ -28,6 +29,12 @@ fn is_long(item: &Item) -> bool {
 
 pub fn has_long_arrays(draft: &Draft) -> bool {
     Reduction::all(draft).is_ok_and(|all| all.iter().any(|reduction| reduction.items.iter().any(is_long)))
+}
+
+/// The size of the record that teams hand in.
+pub fn bytes_across_teams(draft: &Draft) -> u64 {
+    let reductions = Reduction::all(draft).unwrap_or_default().into_iter().filter(|each| each.across_teams);
+    reductions.flat_map(|each| each.items).filter(|item| !is_long(item)).filter_map(|item| item.bytes).sum()
 }
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {

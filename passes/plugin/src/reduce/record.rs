@@ -12,7 +12,7 @@ struct Piece {
     item: usize,
     offset: u64,
     ty: Type,
-    /// Where it lies when the record is packed in memory.
+    /// The size of the pieces before it.
     packed_offset: u64,
 }
 
@@ -21,11 +21,27 @@ pub struct Record {
     pieces: Vec<Piece>,
     pub bytes: u64,
     combiner: Function,
+    /// Whether the combiner is built-in operators alone.
+    is_plain: bool,
     list_length: u64,
 }
 
 /// One value of a record: an address for each item. LLVM turns these into registers.
 pub type Copies = Vec<Value>;
+
+/// Records in memory, with a column for each piece, so that they need no padding.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub start: Value,
+    pub rows: u32,
+}
+
+impl Table {
+    fn cell(self, b: &Builder, piece: &Piece, row: Value) -> Value {
+        let column = b.offset(self.start, b.i64(piece.packed_offset * u64::from(self.rows)));
+        b.element(column, row, b.module().size_of(piece.ty))
+    }
+}
 
 impl Record {
     /// The reduction's items other than `arrays`.
@@ -54,13 +70,14 @@ impl Record {
             Piece { item, offset, ty: module.int(8 * width as u32), packed_offset: bytes - width }
         });
         let pieces = pieces.collect();
-        let bytes = bytes.next_multiple_of(parts.first().map_or(1, |&(widest, ..)| widest));
+
         let combiner = match arrays {
             [] => Some(reduction.combiner),
             _ => reduction.combiner_without(arrays),
         };
         let combiner = combiner.ok_or_else(|| Obstacle::UnknownShape("a combiner").at(reduction.call))?;
-        Ok(Record { items, pieces, bytes, combiner, list_length: reduction.items.len() as u64 })
+        let is_plain = combiner.calls().iter().all(|call| call.calls("llvm."));
+        Ok(Record { items, pieces, bytes, combiner, is_plain, list_length: reduction.items.len() as u64 })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -87,18 +104,15 @@ impl Record {
         }
     }
 
-    /// Writes record number `index` of a packed array.
-    pub fn pack(&self, b: &Builder, array: Value, index: Value, from: &Copies) {
-        let packed = b.element(array, index, self.bytes);
+    pub fn pack(&self, b: &Builder, table: Table, index: Value, from: &Copies) {
         for (piece, from) in self.each_piece(b, from) {
-            b.store(b.load(piece.ty, from), b.offset(packed, b.i64(piece.packed_offset)));
+            b.store(b.load(piece.ty, from), table.cell(b, piece, index));
         }
     }
 
-    pub fn unpack(&self, b: &Builder, to: &Copies, array: Value, index: Value) {
-        let packed = b.element(array, index, self.bytes);
+    pub fn unpack(&self, b: &Builder, to: &Copies, table: Table, index: Value) {
         for (piece, to) in self.each_piece(b, to) {
-            b.store(b.load(piece.ty, b.offset(packed, b.i64(piece.packed_offset))), to);
+            b.store(b.load(piece.ty, table.cell(b, piece, index)), to);
         }
     }
 
@@ -113,11 +127,11 @@ impl Record {
         b.call(self.combiner, &[list(into), list(other)]);
     }
 
-    /// Folds records `first`, `first + step` and so on below `end` of a packed array into `mine`.
-    pub fn combine_packed(&self, b: &Builder, mine: &Copies, array: Value, [first, end, step]: [Value; 3]) {
+    /// Folds records `first`, `first + step` and so on below `end` of a table into `mine`.
+    pub fn combine_packed(&self, b: &Builder, mine: &Copies, table: Table, [first, end, step]: [Value; 3]) {
         let other = self.temporaries(b);
         b.for_range(first, end, step, |b, index| {
-            self.unpack(b, &other, array, index);
+            self.unpack(b, &other, table, index);
             self.combine(b, mine, &other);
         });
     }
@@ -134,7 +148,9 @@ impl Record {
         let (target, thread) = (rewrite.target, Marker::Thread.get(b));
         let warp_size = b.i32(target.warp_size);
         let (lane, other) = (b.urem(thread, warp_size), self.temporaries(b));
-        let lanes = b.umin(b.sub(region.width(), b.sub(thread, lane)), warp_size);
+        let first_of_warp = b.sub(thread, lane);
+        let lanes = b.umin(b.sub(region.width(), first_of_warp), warp_size);
+        let is_full = b.ule(b.add(first_of_warp, warp_size), holders);
         b.repeat([b.i32(target.warp_size / 2)], |b, [distance]| {
             for ((piece, to), (_, from)) in
                 self.each_piece(b, &other).into_iter().zip(self.each_piece(b, mine))
@@ -143,6 +159,8 @@ impl Record {
             }
 
             let holds = b.and(b.ult(b.add(thread, distance), holders), b.ult(lane, distance));
+            // In a full warp the other lanes get some real value, which plain arithmetic may as well combine.
+            let holds = if self.is_plain { b.or(holds, is_full) } else { holds };
             b.if_then(holds, |b| self.combine(b, mine, &other));
             (b.ult(b.i32(1), distance), [b.lshr(distance, b.i32(1))])
         });
@@ -151,7 +169,7 @@ impl Record {
         let slot =
             Slot { home: Home::BetweenWarps, ..Slot::shared("partial", self.bytes * u64::from(most_warps)) };
         b.if_then(b.ult(warp_size, holders), |b| {
-            let partials = rewrite.frame.allocate(b, slot);
+            let partials = Table { start: rewrite.frame.allocate(b, slot), rows: most_warps };
             // The first thread may still be reading the last round's results.
             rewrite.synchronize(b, region);
             b.if_then(b.is_zero(lane), |b| self.pack(b, partials, b.udiv(thread, warp_size), mine));

@@ -3,7 +3,8 @@
 //! In a draft, the nesting level of every call is known. Only the outermost region has several threads.
 
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Value};
+use ompforge_gpu::{Scope, Target};
+use ompforge_llvm::{AtomicRMWBinOp, Builder, Value};
 use ompforge_openmp::{Marker, Place, Runtime};
 
 pub fn lower_constructs(rewrite: &mut Rewrite) {
@@ -19,13 +20,36 @@ pub fn lower_constructs(rewrite: &mut Rewrite) {
                 place.crew().inspect(|&region| rewrite.synchronize(&b, region));
                 call.erase();
             }
+            Runtime::EnterCritical | Runtime::LeaveCritical => {
+                set_lock(&b, rewrite.target, call.operand(2), runtime == Runtime::EnterCritical);
+                call.erase();
+            }
             // clang's `critical` lets the lanes of a warp take turns. These two need no state.
             Runtime::ActiveLanes | Runtime::SyncLanes if place.level > 0 => {
                 call.retarget(Runtime::real_callee(call))
             }
             Runtime::SyncLanes => call.erase(),
+            Runtime::HardwareThread if place.level > 0 => {
+                call.replace_and_erase(b.urem(Marker::Thread.get(&b), b.i32(rewrite.target.warp_size)));
+            }
+            Runtime::HardwareThreads if place.level > 0 => {
+                call.replace_and_erase(b.i32(rewrite.target.warp_size))
+            }
             _ => call.replace_and_erase(b.resize(answer(&b, call, runtime, place), call.ty())),
         }
+    }
+}
+
+/// The lock is the first word of the section's name, as in the stock runtime. Only one lane of a
+/// warp asks for it at a time, so it is safe where lanes run in lockstep.
+fn set_lock(b: &Builder, target: Target, lock: Value, taken: bool) {
+    let scope = target.scope(Scope::Device);
+    if taken {
+        b.repeat([], |b, []| (b.not(b.is_zero(b.compare_and_swap(lock, b.i32(0), b.i32(1), scope))), []));
+        target.fence(b, Scope::Device);
+    } else {
+        target.fence(b, Scope::Device);
+        b.atomic(AtomicRMWBinOp::Xchg, lock, b.i32(0), scope);
     }
 }
 
@@ -38,9 +62,9 @@ fn answer(b: &Builder, call: Value, runtime: Runtime, place: Place) -> Value {
         b.select(b.ule(level, b.i32(place.level)), inside, b.i32(u32::MAX))
     };
     match runtime {
-        Runtime::ThreadNum => thread,
+        Runtime::ThreadNum | Runtime::HardwareThread => thread,
         Runtime::NumThreads => width,
-        Runtime::HardwareThread => outer_thread,
+
         Runtime::MaxThreads | Runtime::HardwareThreads => Marker::Size.get(b),
         Runtime::TeamNum => Marker::Team.get(b),
         Runtime::NumTeams => Marker::Teams.get(b),

@@ -25,6 +25,8 @@ pub struct Rewrite<'a> {
     pub may_drop_teams: bool,
     /// More teams than this would only cost time.
     pub useful_teams: Option<u32>,
+    /// Whether more threads at once are worth more than registers.
+    pub wants_full_occupancy: bool,
     /// Whether some team waits until those before it have ended.
     pub counts_finished_teams: bool,
     /// Reported only if the draft replaces its kernel.
@@ -59,6 +61,7 @@ impl<'a> Rewrite<'a> {
             observed,
             frame: Frame::default(),
             useful_teams: None,
+            wants_full_occupancy: false,
             counts_finished_teams: false,
             remarks: Vec::new(),
             barrier_counters: HashMap::new(),

@@ -97,9 +97,14 @@ impl Arrays<'_> {
                 None => private::combine(rewrite, array),
             }
         }
-        self.0
-            .iter()
-            .filter(|array| array.updates.is_none())
-            .try_for_each(|array| private::relocate(rewrite, array))
+        self.0.iter().try_for_each(|array| match array.updates {
+            Some(_) => {
+                // Only tests for an empty array, and addresses that nothing reads, are left.
+                let object = array.item.object;
+                object.replace_and_erase(Builder::before(object).local(object.module().int(8), 1));
+                Ok(())
+            }
+            None => private::relocate(rewrite, array),
+        })
     }
 }

@@ -1,0 +1,48 @@
+// Lets clang accept reduction(+ : a[:n]) for NVIDIA, which it rejects for want of variable-length arrays.
+//
+// The same library loads into opt and lld, which have no clang in them. So the build makes this
+// file's references weak, and the action registers only where clang is present.
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/TargetInfo.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendPluginRegistry.h>
+#include <dlfcn.h>
+#include <llvm-c/Core.h>
+#include <llvm/Support/FileSystem.h>
+
+using namespace clang;
+
+extern "C" void ompforge_link_clang_hook() {}
+
+namespace {
+
+struct TargetFlags : TargetInfo {
+  using TargetInfo::VLASupported;
+};
+
+// What the flag lets through is invalid until this library's passes have repaired it.
+bool passesWillRun(const CodeGenOptions &Options) {
+  Dl_info Self;
+  dladdr(reinterpret_cast<void *>(&ompforge_link_clang_hook), &Self);
+  auto IsSelf = [&](const std::string &Path) { return llvm::sys::fs::equivalent(Path, Self.dli_fname); };
+  return !Options.DisableLLVMPasses && llvm::any_of(Options.PassPlugins, IsSelf);
+}
+
+struct AllowRuntimeLengths : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    if (Compiler.getLangOpts().OpenMPIsTargetDevice && passesWillRun(Compiler.getCodeGenOpts()))
+      Compiler.getTarget().*&TargetFlags::VLASupported = true;
+    return std::make_unique<ASTConsumer>();
+  }
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+__attribute__((constructor)) void registerInOwnClang() {
+  unsigned Major = 0, Minor = 0, Patch = 0;
+  LLVMGetVersion(&Major, &Minor, &Patch);
+  if (Major == LLVM_VERSION_MAJOR && dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
+    static FrontendPluginRegistry::Add<AllowRuntimeLengths> Entry("ompforge", "Allows run-time-length reductions");
+}
+
+} // namespace
