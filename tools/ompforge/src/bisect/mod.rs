@@ -23,6 +23,8 @@ use passes::PassRun;
 use search::Verdict;
 use trial::{Outcome, Trial};
 
+/// LLVM 19's AMD back end crashes on unused internal functions, so these always go. Both versions' names.
+const ALWAYS_KEPT: [&str; 2] = ["GlobalDCEPass", "globaldce"];
 const FAILURE_LOG: &str = "failure.log";
 const CODE_FILES: [[&str; 2]; 2] = [["before.ll", "after.ll"], ["before.mir", "after.mir"]];
 
@@ -60,7 +62,8 @@ pub struct Arguments {
     output: PathBuf,
 }
 
-pub fn run(arguments: Arguments) -> Result<ExitCode> {
+pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
+    arguments.keep.extend(ALWAYS_KEPT.map(String::from));
     let output = &arguments.output;
     fs::create_dir_all(output).with_context(|| format!("cannot create {}", output.display()))?;
     let mut bisection = Bisection::start(&arguments)?;
@@ -72,6 +75,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         );
         bisection.judge(point)
     })?;
+    let first_outcome = bisection.trials[&good].outcome;
+    if first_outcome != Outcome::Passes {
+        bail!(
+            "no build passes the test; with no optional device pass {}, so a pass may need --keep; see {}",
+            first_outcome.text(),
+            bisection.save_log(good)?
+        );
+    }
     if bad - good > 1 {
         let [first, last] = [good, bad - 1].map(|index| &bisection.runs[index]);
         bail!(
@@ -116,7 +127,8 @@ impl<'a> Bisection<'a> {
              if it fails only now and then, use --repeat"
         );
         eprintln!("bisect: with all {total} passes {}", symptom.text());
-        if bisection.judge(0)? != Verdict::Good {
+        // A build with no passes that cannot be judged may still have good neighbours.
+        if bisection.judge(0)? == Verdict::Bad {
             bail!(
                 "{} with no optional device pass, so the end points do not differ: the fault is in the \
                  program, clang's front end, a required pass or ptxas, or a pass needs --keep; see {}",
