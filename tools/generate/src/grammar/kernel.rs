@@ -104,7 +104,7 @@ impl Generator {
 
     fn teams_region(&self, host: &Scope) -> Vec<Node> {
         let mut team = Scope { rules: Rules::InTeams, ..host.clone() };
-        let (clauses, mut body) = self.teams_clauses(&mut team, 92);
+        let (clauses, mut body) = self.teams_clauses(&mut team, 96);
         let mut construct = Construct { clauses, ..Construct::default() };
         if self.chance(50) {
             self.add_reductions(host, &mut team, Place::Elsewhere, &mut construct);
