@@ -122,9 +122,9 @@ unsafe extern "C" fn cuLaunchKernel(
 
 /// libomptarget always passes one buffer and then its size.
 unsafe fn arguments<'a>(extra: *const usize) -> Option<&'a [u8]> {
-    match unsafe { extra.cast::<[usize; 4]>().as_ref() }? {
-        &[driver::PARAMETER_BUFFER, 0, ..] => Some(&[]),
-        &[driver::PARAMETER_BUFFER, buffer, driver::PARAMETER_SIZE, size] => {
+    match *unsafe { extra.cast::<[usize; 4]>().as_ref() }? {
+        [driver::PARAMETER_BUFFER, 0, ..] => Some(&[]),
+        [driver::PARAMETER_BUFFER, buffer, driver::PARAMETER_SIZE, size] => {
             Some(unsafe { std::slice::from_raw_parts(buffer as *const u8, *(size as *const usize)) })
         }
         _ => None,
