@@ -10,6 +10,7 @@ PATH=$PATH:$HOME/.cargo/bin
 if ((EUID != 0)); then
   PATH=$PATH:$private/root/usr/bin
   export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$private/root/usr/lib/x86_64-linux-gnu
+  export LIBRARY_PATH=${LIBRARY_PATH:+$LIBRARY_PATH:}$private/root/usr/lib/x86_64-linux-gnu
 fi
 
 fail() {
