@@ -1,6 +1,5 @@
 // Array-section reduction whose length is known only at run time.
 //
-// XFAIL: *
 // RUN: %sim-run sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"

@@ -35,6 +35,14 @@ impl Target {
         self.launch_size(b, "llvm.nvvm.read.ptx.sreg.nctaid.x", AMD_BLOCK_COUNT_OFFSET, 32)
     }
 
+    /// How many blocks of this launch run at once with so many `registers`, if the device can tell.
+    pub fn resident_blocks(self, b: &Builder, registers: u32) -> Option<Value> {
+        let processors = (self.vendor == Vendor::Nvidia)
+            .then(|| b.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", &[], &[]))?;
+        let threads = self.threads_per_processor.min(crate::threads_with_registers(registers));
+        Some(b.mul(processors, b.udiv(b.i32(threads), self.block_size(b))))
+    }
+
     fn launch_size(self, b: &Builder, register: &str, offset: u64, bits: u32) -> Value {
         let source = self.call(b, register, "llvm.amdgcn.implicitarg.ptr");
         match self.vendor {

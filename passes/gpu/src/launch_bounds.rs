@@ -3,15 +3,12 @@
 use ompforge_llvm::{Function, LLVM_VERSION, Module};
 use std::collections::HashMap;
 
-/// NVIDIA runs its full number of threads only with this many registers each.
-const FULL_OCCUPANCY_REGISTERS: u32 = 32;
-
 #[derive(Clone, Copy, Default)]
 pub struct LaunchBounds {
     /// The largest block, if it is no longer what clang said.
     pub threads: Option<u32>,
-    /// Whether to give up registers for the most threads at once.
-    pub full_occupancy: bool,
+    /// The most registers for each thread, so that a known number of them run at once.
+    pub registers: Option<u32>,
 }
 
 /// Rewrites each of the spellings that clang used for these kernels.
@@ -33,17 +30,21 @@ pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
     }
     // AMD's back end aims for the most threads by itself.
     if crate::Vendor::of(module) == Some(crate::Vendor::Nvidia) {
-        kernels
-            .iter()
-            .filter(|(_, bounds)| bounds.full_occupancy)
-            .for_each(|&(kernel, _)| limit_registers(kernel));
+        for &(kernel, bounds) in kernels {
+            bounds.registers.inspect(|&most| limit_registers(kernel, most));
+        }
     }
 }
 
-fn limit_registers(kernel: Function) {
+/// How many threads an NVIDIA multiprocessor has registers for, in steps that suit every block size.
+pub fn threads_with_registers(registers: u32) -> u32 {
+    (64 << 10) / registers / 512 * 512
+}
+
+fn limit_registers(kernel: Function, most: u32) {
     if LLVM_VERSION < 21 {
-        kernel.module().annotate("nvvm.annotations", kernel, "maxnreg", FULL_OCCUPANCY_REGISTERS);
+        kernel.module().annotate("nvvm.annotations", kernel, "maxnreg", most);
     } else {
-        kernel.set_attribute("nvvm.maxnreg", &FULL_OCCUPANCY_REGISTERS.to_string());
+        kernel.set_attribute("nvvm.maxnreg", &most.to_string());
     }
 }

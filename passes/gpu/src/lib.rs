@@ -7,7 +7,7 @@ mod launch_bounds;
 pub mod rounding;
 
 pub use code::Scope;
-pub use launch_bounds::{LaunchBounds, set_launch_bounds};
+pub use launch_bounds::{LaunchBounds, set_launch_bounds, threads_with_registers};
 
 use ompforge_llvm::{Function, Module, Value};
 
@@ -44,6 +44,7 @@ pub fn has_variable_length_arrays(module: Module) -> bool {
 pub struct Target {
     vendor: Vendor,
     pub warp_size: u32,
+    threads_per_processor: u32,
 }
 
 impl Target {
@@ -59,7 +60,12 @@ impl Target {
             Vendor::Amd if has("target-features", "+wavefrontsize32") || has("target-cpu", "gfx1") => 32,
             Vendor::Amd => 64,
         };
-        Some(Target { vendor, warp_size })
+        let threads_per_processor = match kernel.attribute("target-cpu").as_deref() {
+            Some("sm_75") => 1024,
+            Some("sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121") => 1536,
+            _ => 2048,
+        };
+        Some(Target { vendor, warp_size, threads_per_processor })
     }
 
     /// The most shared memory that a kernel may declare.

@@ -86,6 +86,15 @@ impl Value {
         self.is(LLVMIsAConstantFP).then(|| unsafe { LLVMConstRealGetDouble(self.0, &mut 0) })
     }
 
+    /// The contents of a constant array of bytes.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
+        let mut length = 0;
+        (self.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(self.0) } != 0).then(|| unsafe {
+            let start = LLVMGetAsString(self.0, &mut length);
+            std::slice::from_raw_parts(start.cast(), length).to_vec()
+        })
+    }
+
     /// A field or element of a constant aggregate.
     pub fn element(self, index: u32) -> Option<Value> {
         self.is_constant().then(|| Value::non_null(unsafe { LLVMGetAggregateElement(self.0, index) }))?

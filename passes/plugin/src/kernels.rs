@@ -116,14 +116,14 @@ fn rewrite(
     let configuration = &rewrite.draft.configuration;
     let threads =
         (configuration.max_threads != kernel.configuration.max_threads).then(|| configuration.largest_team());
-    let full_occupancy =
-        rewrite.wants_full_occupancy && loops::calls_only_light_functions(rewrite.draft.function);
+    let registers = rewrite.registers.filter(|_| loops::calls_only_light_functions(rewrite.draft.function));
     let remarks = std::mem::take(&mut rewrite.remarks);
+    rewrite.advice.inspect(|advice| advice.publish(kernel.function));
     rewrite.draft.commit();
     for remark in remarks {
         kernel.function.diagnose(remark.kind, remark.location, remark.id, &remark.text);
     }
-    Ok(LaunchBounds { threads, full_occupancy })
+    Ok(LaunchBounds { threads, registers })
 }
 
 fn report(kernel: &Kernel, refusal: &Refusal) {

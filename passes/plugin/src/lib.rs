@@ -20,10 +20,6 @@ use runner::{Runner, Stage};
 
 struct Ompforge;
 
-fn knob(name: &str, default: u32) -> u32 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
 ompforge_llvm::export_plugin!(Ompforge);
 
 impl Plugin for Ompforge {

@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, kernels, lds, reduce};
+use crate::{fp_strict, kernels, lds, loops, reduce};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
@@ -31,6 +31,9 @@ impl Runner {
         changed |= self.stage == Stage::LinkStart && self.wants(Pass::Lds) && lds::open_for_link(module);
         changed |= self.keep_arithmetic_strict(module);
         changed |= self.rewrite_kernels(module);
+        if matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && !is_gpu_module(module) {
+            changed |= self.step(module, &[Pass::Loops], || loops::follow_advice(module));
+        }
         if starts {
             reduce::reject_unsupported(module);
         }

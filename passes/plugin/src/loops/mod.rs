@@ -12,10 +12,12 @@
 mod bounds;
 mod division;
 mod geometry;
+mod host;
 mod quotient;
 mod strided;
 mod weight;
 
+pub use host::follow_advice;
 pub use weight::calls_only_light_functions;
 
 use crate::reduce;

@@ -7,7 +7,6 @@ use ompforge_openmp::{IterationLoop, Workshare};
 
 /// In instructions.
 const SMALL_BODY: usize = 40;
-const UNROLL_COUNT: u32 = 4;
 
 /// Makes the loop run iterations `offset`, `offset + step` and so on of `range`. Both are 64 bits wide.
 ///
@@ -42,10 +41,9 @@ pub fn stride(
         phi
     };
     let again = if unroll {
-        // LLVM overlaps iterations only if it can count them.
+        // LLVM unrolls a loop only if it can count its iterations cheaply.
         let left = header.phi(ty);
         carry(left, further, latch.sub(left, ty.constant(1)));
-        shape.latch.terminator().set_loop_hint("llvm.loop.unroll.count", crate::knob("UNROLL", UNROLL_COUNT));
         latch.not(latch.is_zero(left))
     } else {
         latch.ult(*counter, b.saturating_sub(range.end(b), step))

@@ -31,10 +31,10 @@ pub fn has_long_arrays(draft: &Draft) -> bool {
     Reduction::all(draft).is_ok_and(|all| all.iter().any(|reduction| reduction.items.iter().any(is_long)))
 }
 
-/// The size of the record that teams hand in.
-pub fn bytes_across_teams(draft: &Draft) -> u64 {
-    let reductions = Reduction::all(draft).unwrap_or_default().into_iter().filter(|each| each.across_teams);
-    reductions.flat_map(|each| each.items).filter(|item| !is_long(item)).filter_map(|item| item.bytes).sum()
+/// The size of the record that teams hand in, if there is a reduction across them.
+pub fn bytes_across_teams(draft: &Draft) -> Option<u64> {
+    let reduction = Reduction::all(draft).ok()?.into_iter().find(|each| each.across_teams)?;
+    Some(reduction.items.iter().filter(|item| !is_long(item)).filter_map(|item| item.bytes).sum())
 }
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {

@@ -180,6 +180,12 @@ impl Teams {
         let (thread, team, mut count) = (target.thread_id(b), target.block_id(b), target.block_count(b));
         if let Some(useful) = rewrite.useful_teams.filter(|_| rewrite.may_drop_teams) {
             count = b.umin(count, b.i32(useful));
+            // A second, partial round of equal teams would take as long as the first.
+            if let Some(resident) =
+                rewrite.registers.and_then(|registers| target.resident_blocks(b, registers))
+            {
+                count = b.umin(count, resident);
+            }
             b.return_if(b.ule(count, team), |_| {});
         }
         match shape {

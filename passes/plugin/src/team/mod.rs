@@ -11,7 +11,7 @@ pub use frame::{Frame, Home, Slot};
 
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Location, Value};
-use ompforge_openmp::{Draft, Effects, Mode, Region, Runtime};
+use ompforge_openmp::{Advice, Draft, Effects, Mode, Region, Runtime};
 use ompforge_options::Options;
 use std::collections::HashMap;
 
@@ -25,8 +25,10 @@ pub struct Rewrite<'a> {
     pub may_drop_teams: bool,
     /// More teams than this would only cost time.
     pub useful_teams: Option<u32>,
-    /// Whether more threads at once are worth more than registers.
-    pub wants_full_occupancy: bool,
+    /// The registers that are enough for each thread, where more threads at once are worth more.
+    pub registers: Option<u32>,
+    /// For the host, on how to launch the kernel.
+    pub advice: Option<Advice>,
     /// Whether some team waits until those before it have ended.
     pub counts_finished_teams: bool,
     /// Reported only if the draft replaces its kernel.
@@ -61,7 +63,8 @@ impl<'a> Rewrite<'a> {
             observed,
             frame: Frame::default(),
             useful_teams: None,
-            wants_full_occupancy: false,
+            registers: None,
+            advice: None,
             counts_finished_teams: false,
             remarks: Vec::new(),
             barrier_counters: HashMap::new(),
