@@ -18,7 +18,7 @@ update_package_lists() {
   package_lists_updated=yes
 }
 
-# unpack_packages FOLDER PACKAGE...: the packages' files, without their dependencies.
+# unpack_packages FOLDER PACKAGE...: the packages' files, without their dependencies. Files already there stay.
 unpack_packages() {
   local folder=$1 downloads package
   update_package_lists
@@ -27,7 +27,7 @@ unpack_packages() {
   mkdir -p "$folder/usr/lib"
   [[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
   for package in "$downloads"/*.deb; do
-    dpkg-deb --fsys-tarfile "$package" | tar -x -C "$folder" --keep-directory-symlink
+    dpkg-deb --fsys-tarfile "$package" | tar -x -C "$folder" --keep-directory-symlink --skip-old-files
   done
   rm -r "$downloads"
 }

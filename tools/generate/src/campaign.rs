@@ -8,7 +8,7 @@ use std::{fs, thread};
 
 use anyhow::Result;
 
-use crate::compiler::{Built, Compiler, Failure};
+use crate::compiler::{Built, Compiler, Failure, FailureKind};
 use crate::grammar::Feature;
 use crate::program::{Program, translation_unit};
 
@@ -90,7 +90,12 @@ pub fn check(batches: &[Batch], jobs: usize, folder: &Path, seconds: u32) -> Res
             let (stock, is_shared) = match program.features.contains(&Feature::RuntimeLength) {
                 true => ("cannot compile it".into(), false),
                 false => match compiler.stock().failure_of(program, &scratch, seconds)? {
-                    Some(failure) => (format!("fails too: {failure}"), true),
+                    // Stock's fault at run time is no excuse for a program that no longer builds.
+                    Some(also) => {
+                        let stock_got_further =
+                            failure.kind == FailureKind::Build && also.kind != FailureKind::Build;
+                        (format!("fails too: {also}"), !stock_got_further)
+                    }
                     None => ("passes".into(), false),
                 },
             };

@@ -25,9 +25,12 @@ impl Toolchain {
     pub fn find(clang: &ClangCommand) -> Result<Self> {
         let name = clang.compiler.display();
         let answer = Command::new(&clang.compiler).arg("-print-resource-dir").output();
-        let answer = answer.with_context(|| format!("cannot run {name}"))?.stdout;
-        let resource_dir = Path::new(OsStr::from_bytes(answer.trim_ascii()));
-        let mut toolchain = Self::around(resource_dir).with_context(|| format!("{name} is not clang"))?;
+        let answer = answer.with_context(|| format!("cannot run {name}"))?;
+        let resource_dir = Path::new(OsStr::from_bytes(answer.stdout.trim_ascii()));
+        let mut toolchain = Self::around(resource_dir).with_context(|| {
+            let complaint = String::from_utf8_lossy(&answer.stderr);
+            format!("{name} is not a working clang. {}", complaint.lines().next().unwrap_or_default())
+        })?;
         for target in clang.targets() {
             match target {
                 "native" => toolchain.vendors.extend(toolchain.installed_gpus()),
