@@ -170,6 +170,7 @@ methods! {
         LLVMGetOrdering: ordering() -> u32;
         LLVMGetCalledValue: callee() -> Value;
         LLVMGetNumArgOperands: argument_count() -> u32;
+        LLVMGetCallSiteEnumAttribute: call_attribute_at(index: u32, kind: u32) -> Option<Attribute>;
         LLVMSetTailCall: set_tail_call(tail: i32);
         LLVMGetNumSuccessors: successor_count() -> u32;
         LLVMGetSuccessor: successor(index: u32) -> Block;
@@ -200,6 +201,7 @@ methods! {
     }
     Attribute {
         LLVMGetStringAttributeValue: value(length: &mut u32) -> *const u8;
+        LLVMGetTypeAttributeValue: type_value() -> Type;
     }
     MetadataEntries {
         LLVMValueMetadataEntriesGetKind: kind(index: u32) -> u32;

@@ -160,6 +160,13 @@ impl Value {
         self.remove_attribute_at(FUNCTION_INDEX, name.as_ptr(), name.len() as u32);
     }
 
+    /// The type that a call copies from its `byval` argument.
+    pub fn copied_type(self, argument: u32) -> Option<Type> {
+        let name = "byval";
+        let attribute = self.call_attribute_at(argument + 1, api::attribute_kind(name.as_ptr(), name.len()));
+        attribute.map(|attribute| attribute.type_value())
+    }
+
     pub fn allow_passes(self) {
         let name = "optnone";
         self.remove_builtin_attribute_at(FUNCTION_INDEX, api::attribute_kind(name.as_ptr(), name.len()));

@@ -72,6 +72,12 @@ pub fn check_accesses(runtime: &Runtime, instruction: Value) {
                 _ => 0,
             };
             (0..pointers).for_each(|index| check(runtime, instruction, index, instruction.operand(2), false));
+            for index in 0..instruction.argument_count() {
+                if let Some(ty) = instruction.copied_type(index) {
+                    let bytes = number(64, runtime.module.layout().stored_bytes(ty));
+                    check(runtime, instruction, index, bytes, false);
+                }
+            }
         }
         _ => {}
     }
