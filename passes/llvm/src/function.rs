@@ -161,6 +161,26 @@ impl Function {
         }
     }
 
+    pub fn remove_flags(self, flags: &[&str]) {
+        flags
+            .iter()
+            .for_each(|flag| unsafe { LLVMRemoveEnumAttributeAtIndex(self.0.0, ON_FUNCTION, flag_id(flag)) });
+    }
+
+    /// Keeps LLVM from inlining it, removing it or changing its parameters.
+    pub fn keep_apart(self) {
+        self.remove_flags(&["alwaysinline"]);
+        self.add_flags(&["noinline"]);
+        self.module().keep_alive(&[crate::Global(self.0)]);
+    }
+
+    /// Leaves a body that does nothing, for a function that the back end must not see.
+    pub fn empty(self) {
+        let donor = self.module().add_function("", self.ty());
+        donor.define();
+        self.adopt_body(donor);
+    }
+
     /// An internal copy in the same module.
     pub fn duplicate(self) -> Function {
         Function(Value(unsafe { shim::ompforge_clone_function(self.0.0) }))

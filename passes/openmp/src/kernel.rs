@@ -77,6 +77,13 @@ impl Kernel {
         Some(Kernel { function, configuration, environment })
     }
 
+    /// The line of the target region that a kernel, or a function outlined from it, is named after.
+    pub fn source_line(function: Function) -> Option<u32> {
+        let name = function.name();
+        let parts = name.strip_prefix("__omp_offloading_")?.rsplit('_');
+        parts.into_iter().find_map(|part| part.strip_prefix('l')?.parse().ok())
+    }
+
     pub fn is_rewritten(&self) -> bool {
         self.function.attribute(REWRITTEN).is_some()
     }

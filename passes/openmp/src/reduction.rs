@@ -82,9 +82,16 @@ impl Reduction {
         self.call.replace_and_erase(Builder::before(self.call).narrow(holds_total));
     }
 
+    fn copy_of_combiner(&self) -> Function {
+        let copy = tidied_copy(self.combiner);
+        copy.remove_flags(&["optnone", "noinline"]);
+        copy.add_flags(&["alwaysinline"]);
+        copy
+    }
+
     /// A copy of the combiner that leaves these array items alone.
     pub fn combiner_without(&self, arrays: &[Item]) -> Option<Function> {
-        let combiner = tidied_copy(self.combiner);
+        let combiner = self.copy_of_combiner();
         let loops: Option<Vec<_>> = arrays.iter().map(|item| element_loop(combiner, item)).collect();
         let Some(loops) = loops else {
             combiner.erase();
@@ -97,7 +104,7 @@ impl Reduction {
 
     /// A function that folds the element at its second address into the one at its first.
     pub fn element_combiner(&self, array: &Item) -> Option<Function> {
-        let combiner = tidied_copy(self.combiner);
+        let combiner = self.copy_of_combiner();
         let is_slot = |each: &Value| each.strip(&[Op::AddrSpaceCast]).has_op(Op::Alloca);
         combiner
             .entry()

@@ -18,9 +18,7 @@ pub enum Runtime {
         distribute: bool,
         signed: bool,
     },
-    DispatchStart {
-        signed: bool,
-    },
+    DispatchStart,
     DispatchNext,
     Reduce {
         across_teams: bool,
@@ -76,7 +74,7 @@ impl Runtime {
             "__kmpc_free_shared" => Free,
             _ if sized("__kmpc_for_static_init_") => StaticLoop { distribute: false, signed },
             _ if sized("__kmpc_distribute_static_init_") => StaticLoop { distribute: true, signed },
-            _ if sized("__kmpc_dispatch_init_") => DispatchStart { signed },
+            _ if sized("__kmpc_dispatch_init_") => DispatchStart,
             _ if sized("__kmpc_dispatch_next_") => DispatchNext,
             _ if sized("__kmpc_dispatch_fini_") => Ignored,
             "__kmpc_nvptx_parallel_reduce_nowait_v2" => Reduce { across_teams: false },

@@ -163,10 +163,10 @@ fn exits_at_top(shape: &Loop) -> bool {
 /// A `for` construct whose threads ask for one chunk after another.
 pub struct Dispatch {
     pub start: Value,
-    pub next: Value,
+    /// The calls that ask for a chunk. clang emits one, which LLVM may have copied.
+    pub requests: Vec<Value>,
     pub place: Place,
     pub schedule: Schedule,
-    pub signed: bool,
     pub lower: Value,
     pub upper: Value,
 }
@@ -175,25 +175,40 @@ impl Dispatch {
     pub fn all(draft: &Draft) -> Result<Vec<Dispatch>, Refusal> {
         let (regions, dominators) = (draft.regions(), Dominators::of(draft.function));
         let calls = draft.runtime_calls();
-        let read = |next: Value| {
-            // Constructs nest properly, so the nearest start that dominates the request is its own.
-            let starts = calls.iter().filter_map(|&(call, runtime)| match runtime {
-                Runtime::DispatchStart { signed } if dominators.dominates(call, next) => Some((call, signed)),
-                _ => None,
-            });
-            let (start, signed) = starts.reduce(|a, b| if dominators.dominates(a.0, b.0) { b } else { a })?;
+        let unknown = |call| Obstacle::UnknownShape("a loop").at(call);
+        let read = |start: Value| {
             let [_, _, kind, lower, upper, _, chunk] = start.arguments()[..] else { return None };
-            let schedule = Schedule::read(kind, chunk).filter(|_| next.arguments().len() == 6)?;
-            Some(Dispatch { start, next, place: regions.place(next), schedule, signed, lower, upper })
+            let (place, schedule) = (regions.place(start), Schedule::read(kind, chunk)?);
+            Some(Dispatch { start, requests: Vec::new(), place, schedule, lower, upper })
         };
-        let requests = calls.iter().filter(|(_, runtime)| *runtime == Runtime::DispatchNext);
-        requests
-            .map(|&(next, _)| read(next).ok_or_else(|| Obstacle::UnknownShape("a loop").at(next)))
-            .collect()
+        let starts = calls.iter().filter_map(|&(call, runtime)| match runtime {
+            Runtime::DispatchStart => Some(read(call).ok_or_else(|| unknown(call))),
+            _ => None,
+        });
+        let mut all: Vec<Dispatch> = starts.collect::<Result<_, _>>()?;
+        for &(request, _) in calls.iter().filter(|(_, runtime)| *runtime == Runtime::DispatchNext) {
+            // Such loops nest only across regions, so the nearest start at the same level is its own.
+            let is_before = |each: &&mut Dispatch| {
+                each.place == regions.place(request) && dominators.dominates(each.start, request)
+            };
+            let nearest = all
+                .iter_mut()
+                .filter(is_before)
+                .reduce(|a, b| if dominators.dominates(a.start, b.start) { b } else { a });
+            nearest
+                .filter(|_| request.arguments().len() == 6)
+                .ok_or_else(|| unknown(request))?
+                .requests
+                .push(request);
+        }
+        match all.iter().find(|each| each.requests.is_empty()) {
+            Some(unused) => Err(unknown(unused.start)),
+            None => Ok(all),
+        }
     }
 
-    /// The addresses that each request fills in: whether the chunk is the last, and its bounds.
-    pub fn results(&self) -> [Value; 3] {
-        [2, 3, 4].map(|index| self.next.operand(index))
+    /// The addresses that a request fills in: whether the chunk is the last, and its bounds.
+    pub fn results(request: Value) -> [Value; 3] {
+        [2, 3, 4].map(|index| request.operand(index))
     }
 }

@@ -27,7 +27,7 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     let program = Program::new(module);
     let work: Vec<_> = kernels.iter().map(|kernel| passes_with_work(&program, kernel)).collect();
     drop(program);
-    let mut changed = moves_locals && team_memory::keep_unseen_locals_on_stack(module);
+    let moved_locals = moves_locals && team_memory::keep_unseen_locals_on_stack(module);
 
     let program = Program::new(module);
     let (mut launch_bounds, mut kept) = (Vec::new(), Vec::new());
@@ -39,12 +39,14 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
         match rewrite(&program, &kernel, options, &work) {
             Ok(bounds) => {
                 launch_bounds.push((kernel.function, bounds));
-                changed = true;
             }
             Err(refusal) => {
                 report(&kernel, &refusal);
                 if stage == Stage::CompileStart {
                     kernel.function.set_attribute(KEPT, refusal.obstacle.id());
+                    if is_due(&kernel, Stage::LinkStart) {
+                        reduce::keep_combiners_for_link(&program, &kernel);
+                    }
                 }
                 kept.push(kernel);
             }
@@ -52,9 +54,11 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     }
     set_launch_bounds(module, &launch_bounds);
     if chosen.contains(&Pass::TeamMemory) {
-        changed |= team_memory::hold_llvm_to_budget(&program, &kept);
+        team_memory::hold_llvm_to_budget(&program, &kept);
     }
     drop(program);
+    // A draft that was thrown away may leave functions and variables behind too.
+    let changed = moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
     if changed {
         module.run_passes("globaldce");
     }

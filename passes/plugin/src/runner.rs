@@ -34,9 +34,7 @@ impl Runner {
         if matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && !is_gpu_module(module) {
             changed |= self.step(module, &[Pass::Loops], || loops::follow_advice(module));
         }
-        if starts {
-            reduce::reject_unsupported(module);
-        }
+        changed |= starts && reduce::reject_unsupported(module);
         changed | self.lower_lds(module)
     }
 

@@ -90,13 +90,16 @@ pub fn dispatch(dispatch: &Dispatch) {
     let cursor = b.local(one.ty(), 8);
     b.store(b.mul(b.widen(thread), size), cursor);
 
-    let b = Builder::before(dispatch.next);
-    let start = b.load(one.ty(), cursor);
-    let (end, found) = (b.umin(b.add(start, size), length), b.ult(start, length));
-    b.store(b.add(start, b.mul(b.widen(width), size)), cursor);
-    let [is_last, lower, upper] = dispatch.results();
-    b.store(b.add(dispatch.lower, b.resize(start, counter)), lower);
-    b.store(b.add(dispatch.lower, b.resize(b.sub(end, one), counter)), upper);
-    b.store(b.select(found, b.narrow(b.eq(end, length)), b.load(b.module().int(32), is_last)), is_last);
-    dispatch.next.replace_and_erase(b.narrow(found));
+    for &request in &dispatch.requests {
+        let b = Builder::before(request);
+        let start = b.load(one.ty(), cursor);
+        let (end, found) = (b.umin(b.add(start, size), length), b.ult(start, length));
+        b.store(b.add(start, b.mul(b.widen(width), size)), cursor);
+        let [is_last, lower, upper] = Dispatch::results(request);
+        b.store(b.add(dispatch.lower, b.resize(start, counter)), lower);
+        b.store(b.add(dispatch.lower, b.resize(b.sub(end, one), counter)), upper);
+        b.store(b.select(found, b.narrow(b.eq(end, length)), b.load(b.module().int(32), is_last)), is_last);
+        request.replace_and_erase(b.narrow(found));
+    }
+    dispatch.start.erase();
 }

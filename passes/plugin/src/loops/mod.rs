@@ -61,7 +61,7 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
         rewrite.made("OF112", dispatch.start, "chunks are dealt to threads in turn, with no runtime or heap");
         bounds::dispatch(dispatch);
     }
-    dispatches.iter().for_each(|dispatch| dispatch.start.erase());
+
     Ok(())
 }
 

@@ -16,8 +16,8 @@ pub use grid::places_without_waiting;
 pub use runtime_length::{reject_unsupported, repair_combiners};
 
 use crate::team::Rewrite;
-use ompforge_llvm::Builder;
-use ompforge_openmp::{Draft, Item, Marker, Reduction, Refusal};
+use ompforge_llvm::{Builder, Function};
+use ompforge_openmp::{Draft, Item, Kernel, Marker, Program, Reduction, Refusal, Runtime, combiner_of};
 use record::Record;
 
 /// A longer array would not stay in registers.
@@ -35,6 +35,15 @@ pub fn has_long_arrays(draft: &Draft) -> bool {
 pub fn bytes_across_teams(draft: &Draft) -> Option<u64> {
     let reduction = Reduction::all(draft).ok()?.into_iter().find(|each| each.across_teams)?;
     Some(reduction.items.iter().filter(|item| !is_long(item)).filter_map(|item| item.bytes).sum())
+}
+
+/// Where the device link will optimize, keeps LLVM from dissolving a kernel's combiners before then.
+pub fn keep_combiners_for_link(program: &Program, kernel: &Kernel) {
+    let calls = program.reached_from(kernel.function).into_iter().flat_map(Runtime::calls_in);
+    let unlinked = calls.filter(|&(call, runtime)| {
+        matches!(runtime, Runtime::Reduce { .. }) && Runtime::real_callee(call).is_declaration()
+    });
+    unlinked.filter_map(|(call, _)| combiner_of(call)).for_each(Function::keep_apart);
 }
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {

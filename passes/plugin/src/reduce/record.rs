@@ -71,11 +71,9 @@ impl Record {
         });
         let pieces = pieces.collect();
 
-        let combiner = match arrays {
-            [] => Some(reduction.combiner),
-            _ => reduction.combiner_without(arrays),
-        };
-        let combiner = combiner.ok_or_else(|| Obstacle::UnknownShape("a combiner").at(reduction.call))?;
+        let combiner = reduction
+            .combiner_without(arrays)
+            .ok_or_else(|| Obstacle::UnknownShape("a combiner").at(reduction.call))?;
         let is_plain = combiner.calls().iter().all(|call| call.calls("llvm."));
         Ok(Record { items, pieces, bytes, combiner, is_plain, list_length: reduction.items.len() as u64 })
     }

@@ -4,8 +4,11 @@
 //! and tells the runtime the size of one element. So the combiner is repaired before anything else
 //! looks at it, and a reduction that then is not rewritten is an error, never a wrong answer.
 
-use ompforge_llvm::{Diagnostic, Function, Location, Module, Op, Value};
-use ompforge_openmp::{Runtime, combiner_of};
+use either::{Left, Right};
+use ompforge_llvm::{Diagnostic, Function, Location, Module, Op, Value, reachable};
+use ompforge_openmp::{Kernel, Runtime, combiner_of};
+use std::collections::HashSet;
+use std::iter::successors;
 
 const REPAIRED: &str = "ompforge-runtime-length";
 
@@ -40,34 +43,41 @@ pub fn repair_combiners(module: Module) -> bool {
     repaired
 }
 
-/// Reports what the front-end hook let through and no pass has rewritten.
-pub fn reject_unsupported(module: Module) {
-    let error = |at: Value, id, text| at.function().diagnose(Diagnostic::Error, Location::of(at), id, text);
-    let left: Vec<Value> = reductions(module)
-        .filter(|(_, combiner)| combiner.attribute(REPAIRED).is_some())
-        .map(|(call, _)| call)
-        .collect();
-    for &call in &left {
-        let text = "a reduction of run-time length works only in a kernel that ompforge rewrites; \
-                    -Rpass-missed=ompforge says why this one was not";
-        error(call, "OF400", text);
-    }
-    if !left.is_empty()
-        || ompforge_gpu::has_variable_length_arrays(module)
-        || module.flag("openmp-device").is_none()
-    {
-        return;
-    }
-    // clang brackets a variable-length array, unlike a call of alloca, with a save of the stack.
-    let saves = module.functions().into_iter().filter(|each| each.name().starts_with("llvm.stacksave"));
-    for save in saves.flat_map(|each| each.value().users()) {
-        let after = std::iter::successors(save.next(), |each| each.next());
-        if let Some(array) =
-            after.take(2).find(|each| each.has_op(Op::Alloca) && !each.operand(0).is_constant())
-        {
-            let text = "a variable-length array works on this GPU only in the body of a kernel that ompforge \
-                        rewrites; give it a constant size";
-            error(array, "OF401", text);
+/// Reports what the front-end hook let through and no pass has rewritten. Returns whether there was any.
+pub fn reject_unsupported(module: Module) -> bool {
+    let repaired = reductions(module).filter(|(_, combiner)| combiner.attribute(REPAIRED).is_some());
+    let reduction = "a reduction of run-time length works only in a kernel that ompforge rewrites; \
+                     -Rpass-missed=ompforge says why this one was not";
+    let array = "a variable-length array works on this GPU only in the body of a kernel that ompforge \
+                 rewrites; give it a constant size";
+    let reductions = repaired.map(|(call, _)| (call, "OF400", reduction));
+    let faults: Vec<_> =
+        reductions.chain(stack_arrays(module).into_iter().map(|at| (at, "OF401", array))).collect();
+
+    let mut reported = HashSet::new();
+    for &(at, id, text) in &faults {
+        let (function, location) = (at.function(), Location::of(at));
+        let line = Kernel::source_line(function);
+        if reported.insert(line.map_or(Right(function), Left)) {
+            let place = line.map(|line| format!("in the target region at line {line}: ")).unwrap_or_default();
+            function.diagnose(Diagnostic::Error, location, id, &format!("{place}{text}"));
         }
     }
+    // LLVM goes on after an error, and its back end would crash on these.
+    let functions = reachable(faults.iter().map(|(at, ..)| at.function()), |_| None);
+    functions.into_iter().for_each(Function::empty);
+    !faults.is_empty()
+}
+
+/// The variable-length arrays that only the hook admitted.
+fn stack_arrays(module: Module) -> Vec<Value> {
+    if ompforge_gpu::has_variable_length_arrays(module) || module.flag("openmp-device").is_none() {
+        return Vec::new();
+    }
+    // clang saves the stack in front of such an array, unlike a call of alloca.
+    let saves = module.functions().into_iter().filter(|each| each.name().starts_with("llvm.stacksave"));
+    let after = saves
+        .flat_map(|each| each.value().users())
+        .flat_map(|save| successors(save.next(), |each| each.next()).take(2));
+    after.filter(|each| each.has_op(Op::Alloca) && !each.operand(0).is_constant()).collect()
 }

@@ -22,9 +22,8 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
 }
 
 /// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit.
-/// This hides the sizes of those past a kernel's budget. Returns whether there were any.
-pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) -> bool {
-    let mut changed = false;
+/// This hides the sizes of those past a kernel's budget.
+pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
     for kernel in kernels {
         let Some(target) = Target::of(kernel.function) else { continue };
         let declared: u64 = program.shared_variables(kernel.function).iter().map(|each| each.bytes()).sum();
@@ -35,14 +34,10 @@ pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) -> bool {
         for local in locals {
             match left.checked_sub(local.bytes.next_multiple_of(Globalized::ALIGNMENT.into())) {
                 Some(rest) => left = rest,
-                None => {
-                    hide_size(&local);
-                    changed = true;
-                }
+                None => hide_size(&local),
             }
         }
     }
-    changed
 }
 
 fn hide_size(local: &Globalized) {
