@@ -3,7 +3,7 @@
 
 ; CHECK: k é: 24 bytes
 ; CHECK-NEXT: 0..16 v
-; CHECK-NEXT: 16..24 @0
+; CHECK-NEXT: 16..24 lds
 ; CHECK-NEXT: dynamic
 
 target triple = "amdgcn-amd-amdhsa"

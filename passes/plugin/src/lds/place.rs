@@ -70,6 +70,9 @@ fn needs_table(symbol: &Symbol, places: &[Place]) -> bool {
 
 /// The symbol at which the kernel's dynamic LDS starts, with at least this alignment.
 pub fn marker(kernel: &Kernel, alignment: u64) -> Global {
+    if kernel.function.name().is_empty() {
+        kernel.function.value().set_name("__unnamed");
+    }
     let (module, name) = (kernel.function.module(), symbol::marker_name(kernel.function));
     let marker = module.global(&name).unwrap_or_else(|| symbol::add(module, &name, 0, alignment));
     marker.make_declaration();

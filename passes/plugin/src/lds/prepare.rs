@@ -69,6 +69,11 @@ pub fn simplify_symbols(module: Module) -> Result<(), Error> {
         .filter(|&alias| parts(alias).iter().any(is_lds))
         .for_each(Value::erase_alias);
     let globals = symbol::globals(module);
+    // Only a global with a name can be kept alive.
+    globals
+        .iter()
+        .filter(|global| global.name().is_empty())
+        .for_each(|global| global.value().set_name("lds"));
     if let Some(&global) = globals.iter().find(|&&global| symbol::has_vague_pin(global)) {
         return Err(Error::vague_pin(global));
     }

@@ -22,7 +22,7 @@ pub fn reopen(program: Program) -> Result<Program, Error> {
         .into_iter()
         .filter(|it| it.value().attachment(BALLAST).is_some())
         .for_each(erase_ballast);
-    module.stop_keeping_alive(&program.globals(|each| each.is_copy()));
+    module.stop_keeping_alive(&program.globals(|each| symbol::is_placed_by_this_pass(each.global)));
     for each in program.symbols.iter().filter(|each| !each.pinned) {
         if each.is_copy() {
             each.global.value().replace_uses(each.origin.value());
@@ -87,7 +87,7 @@ fn own_rows(program: &Program, table: &Table) -> Vec<Option<usize>> {
 fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec<Value>> {
     let table = &program.tables[index];
     let empty = vec![program.module.int(32).undef(); table.columns];
-    let mut rows = vec![empty.clone()];
+    let mut rows = vec![empty.clone(); table::LEAST_ROWS];
     for (kernel, &own) in program.kernels.iter().zip(owned).filter(|(kernel, _)| !kernel.lookups.is_empty()) {
         let mut row = own.map_or_else(|| empty.clone(), |own| table.row(own));
         for &(_, column) in kernel.lookups.iter().filter(|&&(table, _)| table == index) {

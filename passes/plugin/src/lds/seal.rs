@@ -63,8 +63,8 @@ fn keep_alignments(program: &Program, symbols: &[Symbol]) {
     symbol::make_declarations(program.module, &at_risk);
 }
 
-/// LLVM's lowering erases unused symbols, but a later link needs the exported ones and those behind
-/// tables. And the optimizer must not think that it sees every use of a copy, while a link can add more.
+/// The optimizer must not split a placed variable, nor think that it sees every use of a copy. And
+/// LLVM's lowering erases unused symbols, but a later link needs the exported ones and those behind tables.
 fn keep_names(program: &Program) {
     let behind_table =
         |global: Global| program.tables.iter().any(|table| table.kind == Kind::Variable(global));
@@ -72,7 +72,8 @@ fn keep_names(program: &Program) {
         let (global, value) = (each.global, each.global.value());
         global.remove_dead_constants();
         let is_exported = global.initializer().is_some() && !value.is_local_symbol();
-        each.is_copy() || value.is_unused() && (is_exported || each.is_dynamic() && behind_table(global))
+        let is_placed = global.initializer().is_some() && symbol::is_placed_by_this_pass(global);
+        is_placed || value.is_unused() && (is_exported || each.is_dynamic() && behind_table(global))
     };
     program.module.keep_alive(&program.globals(is_needed));
 }

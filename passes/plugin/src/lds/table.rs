@@ -8,6 +8,8 @@ pub const KERNEL_ID: &str = "llvm.amdgcn.lds.kernel.id";
 const VARIABLE: &str = "ompforge.lds.table";
 const CONSTANT: u32 = 4;
 const ENTRY_BYTES: u64 = 4;
+/// The optimizer folds a lookup in a single row, and a function cannot name dynamic LDS.
+pub const LEAST_ROWS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -145,7 +147,7 @@ pub fn entry_for(symbol: Global) -> Value {
 /// A new table that holds, for each kernel id, the symbol of `variable` in that kernel.
 pub fn add(variable: Global, symbols: &[(usize, Global)]) -> Global {
     let (module, word) = (variable.module(), variable.module().int(32));
-    let mut entries = vec![word.undef(); symbols.iter().map(|&(id, _)| id + 1).fold(1, usize::max)];
+    let mut entries = vec![word.undef(); symbols.iter().map(|&(id, _)| id + 1).fold(LEAST_ROWS, usize::max)];
     symbols.iter().for_each(|&(id, symbol)| entries[id] = entry_for(symbol));
     let table =
         module.add_global(&format!("{}.table", variable.name()), word.array_constant(&entries), CONSTANT);
