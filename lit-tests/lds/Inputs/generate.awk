@@ -34,11 +34,12 @@ function body(side, part,   text, step, v, f) {
     if (random(2) && (exported[v] || home[v] == side))
       text = text "  store volatile i8 " v ", ptr addrspace(3) " address(v, part) "\n"
     else if (random(12))
-      text = text "  call void @f" f "(i1 %c)\n"
+      text = text "  call void @f" f "()\n"
     else
-      text = text "  %p" step " = load volatile ptr, ptr addrspace(1) @slot" side "\n  call void %p" step "(i1 %c)\n"
+      text = text "  %p" step " = load volatile ptr, ptr addrspace(1) @slot" side "\n  call void %p" step "()\n"
   }
-  return "  br i1 %c, label %work, label %done\nwork:\n" text "  br label %done\ndone:\n  ret void\n}"
+  # A condition that nobody knows keeps the optimizer from finding endless recursion.
+  return "  %c = load volatile i1, ptr addrspace(1) @go\n  br i1 %c, label %work, label %done\nwork:\n" text "  br label %done\ndone:\n  ret void\n}"
 }
 
 function name(v, part) {
@@ -61,7 +62,7 @@ function write_variable(v, part, file,   type, here) {
 
 function write(part, file,   v, f, side, text, attributes) {
   state = body_state
-  print "target triple = \"amdgcn-amd-amdhsa\"" > file
+  print "target triple = \"amdgcn-amd-amdhsa\"\n@go = external addrspace(1) global i1" > file
   for (v = 0; v < variables; v++) write_variable(v, part, file)
   for (side = 0; side < 2; side++) {
     text = "@slot" side " = addrspace(1) global ptr @f" random(functions)
@@ -70,9 +71,9 @@ function write(part, file,   v, f, side, text, attributes) {
   for (f = 0; f < functions + kernels; f++) {
     side = f < functions ? random(2) : f % 2
     attributes = (random(2) ? " noinline" : "") (random(3) ? "" : " \"amdgpu-no-lds-kernel-id\"")
-    text = "define " (f < functions ? "void @f" f : "amdgpu_kernel void @k" f) "(i1 %c)" attributes " {\n" body(side, part)
+    text = "define " (f < functions ? "void @f" f : "amdgpu_kernel void @k" f) "()" attributes " {\n" body(side, part)
     if (part == "whole" || part == side) print text > file
-    else if (f < functions) print "declare void @f" f "(i1)" > file
+    else if (f < functions) print "declare void @f" f "()" > file
   }
 }
 

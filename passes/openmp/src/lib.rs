@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assertions;
 mod draft;
 mod effects;
 mod element_loop;
@@ -21,6 +22,7 @@ mod regions;
 mod runtime;
 mod workshare;
 
+pub use assertions::functions_with_assertions;
 pub use draft::Draft;
 pub use effects::Effects;
 pub use element_loop::ElementLoop;

@@ -6,6 +6,7 @@ use super::symbol::{self, LDS, Symbol};
 use super::table::{self, Table};
 use super::uses::{is_lds_pointer, is_used_list, parts};
 use ompforge_llvm::{Block, Builder, Function, Global, Module, Op, Value, reachable};
+use ompforge_openmp::functions_with_assertions;
 
 /// Graphics shaders and the functions that they call.
 const SHADER_CONVENTIONS: [u32; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105, 124];
@@ -14,6 +15,10 @@ const SHADER_CONVENTIONS: [u32; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105
 /// LLVM 19, which crashes on an internal function that nothing calls, finds none.
 pub fn remove_dead_code(module: Module) {
     module.run_passes("always-inline");
+    // At -O0, assertions that are off would still make the link ask for the GPU's C library.
+    functions_with_assertions(module)
+        .into_iter()
+        .for_each(|each| each.run_passes("instsimplify,simplifycfg"));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         if reachable([function.entry()], Block::successors).len() < function.blocks().len() {
             function.remove_unreachable_blocks();
