@@ -224,10 +224,14 @@ impl Builder {
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> Value {
+        let call = self.call_pointer(function.ty(), function.0, arguments);
+        unsafe { LLVMSetInstructionCallConv(call.0, function.calling_convention()) };
+        call
+    }
+
+    pub fn call_pointer(&self, ty: Type, callee: Value, arguments: &[Value]) -> Value {
         let (list, count) = (arguments.as_ptr() as _, arguments.len() as _);
-        let call = unsafe { LLVMBuildCall2(self.raw(), function.ty().0, function.0.0, list, count, UNNAMED) };
-        unsafe { LLVMSetInstructionCallConv(call, function.calling_convention()) };
-        Value(call)
+        Value(unsafe { LLVMBuildCall2(self.raw(), ty.0, callee.0, list, count, UNNAMED) })
     }
 
     pub fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Value {

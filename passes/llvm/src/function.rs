@@ -167,6 +167,11 @@ impl Function {
             .for_each(|flag| unsafe { LLVMRemoveEnumAttributeAtIndex(self.0.0, ON_FUNCTION, flag_id(flag)) });
     }
 
+    /// Withdraws the promise that only this parameter reaches its memory.
+    pub fn remove_no_alias(self, parameter: usize) {
+        unsafe { LLVMRemoveEnumAttributeAtIndex(self.0.0, parameter as u32 + 1, flag_id("noalias")) }
+    }
+
     /// Keeps LLVM from inlining it, removing it or changing its parameters.
     pub fn keep_apart(self) {
         self.remove_flags(&["alwaysinline"]);

@@ -5,7 +5,7 @@
 //! carries a tag. Until a pass has placed it, [`Draft::settle`] is the only safe way to simplify.
 
 use crate::program::tidied_copy;
-use crate::{Configuration, Kernel, Marker, Program, Refusal, Regions, Runtime, flatten};
+use crate::{Configuration, Effects, Kernel, Marker, Program, Refusal, Regions, Runtime, flatten};
 use ompforge_llvm::{Builder, Function, Op, Uses, Value};
 
 pub(crate) const TEAM_OBJECT: &str = "ompforge.team";
@@ -23,6 +23,7 @@ pub struct Draft<'a> {
     pub shut_down: Option<Function>,
     /// The runtime function that opened the kernel's parallel regions, if it has any.
     pub fork: Option<Function>,
+    written_parameters: Vec<usize>,
     committed: bool,
 }
 
@@ -36,6 +37,7 @@ impl<'a> Draft<'a> {
             start_up: None,
             shut_down: None,
             fork: None,
+            written_parameters: Vec::new(),
             committed: false,
         };
         draft.function.with_op(Op::Alloca).into_iter().for_each(|object| object.set_tag(TEAM_OBJECT, true));
@@ -92,12 +94,28 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// LLVM takes a `restrict` parameter to be untouched by any call, barriers included. That is wrong
+    /// once other threads write through their copy of it. Call this when all synchronization is in place.
+    pub fn let_barriers_order_parameters(&mut self) {
+        let synchronizes = |each: Value| self.program.effects(each).contains(Effects::SYNCHRONIZES);
+        if self.function.instructions().into_iter().any(synchronizes) {
+            let may_be_written = |&(_, parameter): &(usize, Value)| {
+                let uses = Uses::of(parameter);
+                parameter.ty().is_pointer() && !(uses.writes.is_empty() && uses.is_complete())
+            };
+            let parameters = self.function.parameters().into_iter().enumerate();
+            self.written_parameters = parameters.filter(may_be_written).map(|(index, _)| index).collect();
+            self.written_parameters.iter().for_each(|&index| self.function.remove_no_alias(index));
+        }
+    }
+
     /// Replaces the kernel. No marker or runtime stand-in may be left.
     pub fn commit(mut self) {
         self.function.with_op(Op::Alloca).into_iter().for_each(|object| {
             object.set_tag(TEAM_OBJECT, false);
             object.set_tag(crate::Globalized::TAG, false);
         });
+        self.written_parameters.iter().for_each(|&index| self.kernel.function.remove_no_alias(index));
         self.kernel.replace(self.function, &self.configuration);
         self.committed = true;
     }

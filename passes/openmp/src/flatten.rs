@@ -2,7 +2,9 @@
 //! the runtime, known targets of pointers, and functions that take the address of a shared local.
 
 use crate::draft::TEAM_OBJECT;
-use crate::{Draft, Effects, Fork, Globalized, Marker, Obstacle, Reduction, Refusal, Runtime, indirect};
+use crate::{
+    Draft, Effects, Fork, Globalized, Marker, Mode, Obstacle, Reduction, Refusal, Runtime, indirect,
+};
 use ompforge_llvm::{Builder, Function, Op, Uses, Value};
 use std::collections::HashSet;
 
@@ -173,9 +175,10 @@ fn remove_start_up(draft: &mut Draft) -> Result<(), Refusal> {
 }
 
 fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
-    let regions = draft.regions();
+    let (regions, is_generic) = (draft.regions(), draft.configuration.mode == Mode::Generic);
     for call in draft.function.calls() {
-        let (level, effects) = (regions.place(call).level, draft.program.effects(call));
+        let (place, effects) = (regions.place(call), draft.program.effects(call));
+        let (level, is_narrow) = (place.level, place.region.is_some_and(|region| !region.has_whole_team()));
         let obstacle = match Runtime::of(call) {
             _ if !call.has_op(Op::Call) => Obstacle::UnknownShape("exception handling"),
             Some(Runtime::Allocate | Runtime::Free) => Obstacle::Memory(
@@ -188,8 +191,10 @@ fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
             _ if effects.intersects(Effects::OBSERVES) && level == 0 => {
                 Obstacle::UnknownSequentialCall(describe(draft, call))
             }
-            _ if effects.intersects(Effects::OBSERVES) && level > 1 => {
-                Obstacle::UnknownNestedCall(describe(draft, call))
+
+            // In SPMD mode the runtime's barriers take in the threads that sit the region out.
+            _ if effects.intersects(Effects::OBSERVES) && (level > 1 || is_generic && is_narrow) => {
+                Obstacle::UnknownCallInNarrowRegion(describe(draft, call))
             }
             _ if effects.contains(Effects::HARDWARE) && level == 0 => Obstacle::SequentialHardwareUse,
             _ => continue,

@@ -16,13 +16,17 @@ pub struct Advice {
     pub threads: u32,
     pub iterations_per_team: u32,
     pub most_teams: u32,
+    /// Whether it also holds where the program limits threads, because no team has more than one.
+    pub whatever_thread_limit: bool,
 }
 
 impl Advice {
     pub fn publish(self, kernel: Function) {
         let (module, name) = (kernel.module(), kernel.name());
-        let Advice { threads, iterations_per_team, most_teams } = self;
-        let symbol = format!("{PREFIX}{threads}_{iterations_per_team}_{most_teams}_{}_{name}", name.len());
+        let Advice { threads, iterations_per_team, most_teams, whatever_thread_limit } = self;
+        let always = u8::from(whatever_thread_limit);
+        let symbol =
+            format!("{PREFIX}{threads}_{iterations_per_team}_{most_teams}_{always}_{}_{name}", name.len());
         module.add_global(&symbol, module.int(8).zero(), 1).set_linkage(Linkage::WeakODR);
     }
 
@@ -38,10 +42,14 @@ impl Advice {
     }
 
     fn parse(text: &[u8]) -> Option<(String, Advice)> {
-        let mut fields = text.splitn(5, |&byte| byte == b'_');
+        let mut fields = text.splitn(6, |&byte| byte == b'_');
         let mut number = || std::str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok();
-        let advice =
-            Advice { threads: number()?, iterations_per_team: number()?.max(1), most_teams: number()? };
+        let advice = Advice {
+            threads: number()?,
+            iterations_per_team: number()?.max(1),
+            most_teams: number()?,
+            whatever_thread_limit: number()? != 0,
+        };
         let length = number()? as usize;
         Some((String::from_utf8(fields.next()?.get(..length)?.into()).ok()?, advice))
     }

@@ -9,8 +9,10 @@ pub enum Obstacle {
          or build with -foffload-lto"
     )]
     UnknownSequentialCall(String),
-    #[error("{0} is called in a nested parallel region and may use the runtime; define it in this file")]
-    UnknownNestedCall(String),
+    #[error(
+        "{0} may use the runtime in a nested region, or one with num_threads or if; define it in this file"
+    )]
+    UnknownCallInNarrowRegion(String),
     #[error("'{0}' needs the device runtime's own state; remove the construct or call from the kernel")]
     UnsupportedRuntimeCall(String),
     #[error("code outside a parallel region uses GPU intrinsics or inline assembly; move it into the region")]
@@ -37,7 +39,7 @@ impl Obstacle {
     pub fn id(&self) -> &'static str {
         match self {
             Obstacle::UnknownSequentialCall(_) => "OF200",
-            Obstacle::UnknownNestedCall(_) => "OF201",
+            Obstacle::UnknownCallInNarrowRegion(_) => "OF201",
             Obstacle::UnsupportedRuntimeCall(_) => "OF202",
             Obstacle::SequentialHardwareUse => "OF203",
             Obstacle::TooLarge(_) => "OF204",

@@ -14,6 +14,12 @@ impl Region {
         self.enter.operand(0)
     }
 
+    /// The value of a constant `num_threads` clause.
+    pub fn requested_threads(self) -> Option<u32> {
+        let limits = self.width().calls("llvm.umin").then(|| self.width().arguments())?;
+        limits.into_iter().find_map(Value::as_int)?.try_into().ok()
+    }
+
     pub fn has_whole_team(self) -> bool {
         Marker::Size.is(self.width())
     }

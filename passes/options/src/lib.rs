@@ -57,7 +57,7 @@ pub enum Error {
     #[error("unknown pass '{0}'; the passes are {names}", names = Pass::ALL.map(Pass::name).join(", "))]
     UnknownPass(String),
     #[error(
-        "unknown option '{0}'; the options are disable=PASS, no-fp-atomics, \
+        "unknown option '{0}'; the options are disable=PASS, no-fp-atomics, spin, \
          fp-strict[=FUNCTION], dump=PASS and time"
     )]
     UnknownOption(String),
@@ -68,6 +68,8 @@ pub struct Options {
     pub disabled: BTreeSet<Pass>,
     /// Forbids rewrites that order floating-point additions by atomics.
     pub no_fp_atomics: bool,
+    /// Makes the host poll for the end of a kernel instead of sleeping.
+    pub spin: bool,
     /// The functions that `omp-fp-strict` covers. An empty list means all device code.
     pub fp_strict: Option<Vec<String>>,
     /// Passes after which the IR goes to standard error.
@@ -96,6 +98,7 @@ impl Options {
             ("disable", Some(list)) => self.disabled.extend(passes(list)?),
             ("dump", Some(list)) => self.dump.extend(passes(list)?),
             ("no-fp-atomics", None) => self.no_fp_atomics = true,
+            ("spin", None) => self.spin = true,
             ("time", None) => self.time = true,
             ("fp-strict", list) => {
                 let functions = list.into_iter().flat_map(items).map(String::from);

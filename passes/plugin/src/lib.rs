@@ -10,6 +10,7 @@ mod lds_facts;
 mod loops;
 mod reduce;
 mod runner;
+mod spin;
 mod spmd;
 mod team;
 mod team_memory;

@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, kernels, lds, loops, reduce};
+use crate::{fp_strict, kernels, lds, loops, reduce, spin};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
@@ -33,6 +33,7 @@ impl Runner {
         changed |= self.rewrite_kernels(module);
         if matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && !is_gpu_module(module) {
             changed |= self.step(module, &[Pass::Loops], || loops::follow_advice(module));
+            changed |= self.options.spin && spin::run(module);
         }
         changed |= starts && reduce::reject_unsupported(module);
         changed | self.lower_lds(module)

@@ -13,6 +13,9 @@ pub struct PluginOptions {
     /// Forbid rewrites that order floating-point additions by atomics
     #[arg(long)]
     pub no_fp_atomics: bool,
+    /// Make the host poll for the end of an NVIDIA kernel instead of sleeping
+    #[arg(long)]
+    pub spin: bool,
     /// Keep floating-point arithmetic as written, in these functions or in all device code
     #[arg(long, value_name = "FUNCTION,...", num_args = 0..=1, require_equals = true)]
     pub fp_strict: Option<Vec<String>>,
@@ -33,6 +36,7 @@ impl PluginOptions {
         options.extend(self.disable.iter().map(|passes| format!("disable={passes}")));
         options.extend(self.dump.iter().map(|passes| format!("dump={passes}")));
         options.extend(self.no_fp_atomics.then(|| "no-fp-atomics".into()));
+        options.extend(self.spin.then(|| "spin".into()));
         options.extend(self.time.then(|| "time".into()));
         options.extend(self.fp_strict.as_deref().map(|functions| match functions {
             [] => "fp-strict".into(),

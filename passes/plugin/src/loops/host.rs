@@ -31,7 +31,10 @@ fn set_geometry(launch: &Launch, advice: Advice) {
 
     // Advice on teams alone only lifts libomptarget's cap.
     let fewest = if advice.threads == 0 { STOCK_MOST_TEAMS } else { 0 };
-    let applies = b.and(b.is_zero(b.or(named_teams, named_threads)), b.ult(b.i32(fewest), wanted));
+    let named = if advice.whatever_thread_limit { named_teams } else { b.or(named_teams, named_threads) };
+    // For an empty loop whose bounds are far apart, clang's count wraps to a huge number.
+    let credible = b.ule(iterations, b.i64(i32::MAX as u64));
+    let applies = b.and(b.and(b.is_zero(named), credible), b.ult(b.i32(fewest), wanted));
     b.store(b.select(applies, wanted, named_teams), teams);
     b.store(b.select(applies, b.i32(advice.threads), named_threads), threads);
     launch.call.set_tag(DONE, true);

@@ -22,7 +22,7 @@ pub use weight::calls_only_light_functions;
 
 use crate::reduce;
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Dominators, Expression};
+use ompforge_llvm::{Builder, Dominators, Expression, Value};
 use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Schedule, Workshare};
 use ompforge_options::Pass;
 
@@ -37,6 +37,8 @@ enum Strategy {
     FusedInner,
     /// Strides over the threads of one region.
     Strided,
+    /// A `distribute` with no parallel region that strides over threads, each acting as a team.
+    Spread,
 }
 
 struct Plan {
@@ -47,8 +49,9 @@ struct Plan {
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let dispatches = Dispatch::all(&rewrite.draft)?;
-    let plans = plan(rewrite, &dispatches)?;
+    let mut plans = plan(rewrite, &dispatches)?;
     if rewrite.options.enabled(Pass::Loops) {
+        geometry::spread_over_threads(rewrite, &mut plans);
         geometry::choose(rewrite, &plans);
     }
     // Control flow changes last, since the plans hold lists of blocks.
@@ -135,9 +138,19 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
             rewrite.made("OF110", share.call, "distribute and parallel for fused into one grid-stride loop");
         }
         (Strategy::Strided, _, Some(iterations)) => {
-            // Inside a sequential loop, short trip counts are too common for unrolling to pay.
-            let unroll = !rewrite.was_generic() && strided::gains_from_unrolling(&iterations.shape);
+            // A trip count that differs from row to row is usually too short for unrolling to pay.
+            let uniform = share.last_iteration().and_then(Expression::of_arguments).is_some();
+            let unroll =
+                (uniform || !rewrite.was_generic()) && strided::gains_from_unrolling(&iterations.shape);
             strided::stride(&b, share, iterations, &range, [b.widen(thread), b.widen(width)], unroll);
+        }
+        (Strategy::Spread, _, Some(iterations)) => {
+            strided::stride(&b, share, iterations, &range, spread(&b, &range), false);
+            rewrite.made(
+                "OF114",
+                share.call,
+                "every thread acts as a team, since the loop opens no parallel region",
+            );
         }
         (Strategy::AsWritten, Schedule::Chunks(size), _) => {
             bounds::chunks(&b, share, &range, size, member, members)
@@ -153,11 +166,22 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
     }
 }
 
+/// A thread's first iteration and its stride. Few iterations go to different blocks rather than to the
+/// lanes of one warp, and a launch that is limited to one team still runs them in order.
+fn spread(b: &Builder, range: &bounds::Range) -> [Value; 2] {
+    let [thread, size, team, teams] =
+        [Marker::Thread, Marker::Size, Marker::Team, Marker::Teams].map(|marker| b.widen(marker.get(b)));
+    let (one, beyond_any_range) = (b.i64(1), b.i64(u64::MAX));
+    let needed = b.add(quotient::divide(b, b.widen(range.last), teams), one);
+    let lanes = b.select(b.eq(teams, one), one, b.umin(needed, size));
+    [b.select(b.ult(thread, lanes), b.add(b.mul(team, lanes), thread), beyond_any_range), b.mul(teams, lanes)]
+}
+
 fn reshape(plan: &Plan) {
     let Some(iterations) = &plan.iterations else { return };
     match plan.strategy {
         Strategy::FusedOuter(_) | Strategy::OneShare => strided::run_once(iterations.shape.header),
-        Strategy::FusedInner | Strategy::Strided => {
+        Strategy::FusedInner | Strategy::Strided | Strategy::Spread => {
             iterations.chunk_loop.iter().for_each(|each| strided::run_once(each.header))
         }
         Strategy::AsWritten => {}

@@ -48,6 +48,8 @@ pub fn stride(
     } else {
         latch.ult(*counter, b.saturating_sub(range.end(b), step))
     };
+    // A `simd` hint means nothing for a stride, and LLVM would warn that it could not follow it.
+    shape.latch.terminator().set_tag("llvm.loop", false);
     shape.header.terminator().set_condition(carry(header.phi(any.ty()), any, again));
 }
 

@@ -1,6 +1,6 @@
 //! A rough measure of how many registers a loop wants.
 
-use ompforge_llvm::{Function, Loop, Op, Value};
+use ompforge_llvm::{Block, Dominators, Function, Loop, Op, Value};
 
 /// In instructions, before optimization.
 const LIGHT: usize = 100;
@@ -10,6 +10,17 @@ const CALL_DEPTH: u32 = 3;
 /// Whether the loop is a little arithmetic on what it loads, so that only memory limits its speed.
 pub fn is_light(shape: &Loop) -> bool {
     weight(shape.instructions(), CALL_DEPTH).is_some_and(|weight| weight <= LIGHT)
+}
+
+pub fn has_inner_loop(shape: &Loop) -> bool {
+    has_loop_header(&shape.blocks[1..], shape.header.function())
+}
+
+fn has_loop_header(blocks: &[Block], function: Function) -> bool {
+    let dominators = Dominators::of(function);
+    let loops_back =
+        |&block: &Block| block.predecessors().iter().any(|&from| dominators.block_dominates(block, from));
+    blocks.iter().any(loops_back)
 }
 
 /// Whether everything that a function calls is so small that LLVM inlines it.
@@ -29,6 +40,9 @@ fn weight(instructions: Vec<Value>, depth: u32) -> Option<usize> {
             let callee = instruction
                 .callee()
                 .filter(|callee| callee.has_final_body() && !callee.has_flag("noinline"))?;
+            if !callee.has_flag("alwaysinline") && has_loop_header(&callee.blocks(), callee) {
+                return None;
+            }
             // Most of an unoptimized function only moves values through its stack.
             let moves = |each: &Value| each.address().is_some_and(|address| address.has_op(Op::Alloca));
             weight(

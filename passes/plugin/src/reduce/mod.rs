@@ -67,6 +67,9 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
                 reduction.call,
                 "reduction across teams finishes in the last team, in a fixed order",
             );
+            if rewrite.threads_are_teams {
+                record.reduce_in_region(rewrite, &b, region, &record.private_copies(&b), region.width());
+            }
             b.and(grid::reduce(rewrite, &b, region, &record), is_first)
         } else {
             rewrite.made(

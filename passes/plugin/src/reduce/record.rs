@@ -2,8 +2,8 @@
 
 use crate::team::{Home, Rewrite, Slot};
 use ompforge_gpu::Target;
-use ompforge_llvm::{Builder, Function, Type, Value};
-use ompforge_openmp::{Effects, Item, Marker, Obstacle, Reduction, Refusal, Region};
+use ompforge_llvm::{Block, Builder, Function, Type, Value, reachable};
+use ompforge_openmp::{Effects, Item, Marker, Obstacle, Reduction, Refusal, Region, Regions};
 
 const MOST_BYTES: u64 = 4096;
 
@@ -143,41 +143,72 @@ impl Record {
         mine: &Copies,
         holders: Value,
     ) {
-        let (target, thread) = (rewrite.target, Marker::Thread.get(b));
+        let (target, thread, repeats) =
+            (rewrite.target, Marker::Thread.get(b), repeats_within_region(b.position()));
         let warp_size = b.i32(target.warp_size);
-        let (lane, other) = (b.urem(thread, warp_size), self.temporaries(b));
-        let first_of_warp = b.sub(thread, lane);
+        let first_of_warp = b.sub(thread, b.urem(thread, warp_size));
         let lanes = b.umin(b.sub(region.width(), first_of_warp), warp_size);
-        let is_full = b.ule(b.add(first_of_warp, warp_size), holders);
-        b.repeat([b.i32(target.warp_size / 2)], |b, [distance]| {
-            for ((piece, to), (_, from)) in
-                self.each_piece(b, &other).into_iter().zip(self.each_piece(b, mine))
-            {
-                b.store(shuffle_down(b, target, b.load(piece.ty, from), [lane, distance, lanes]), to);
-            }
-
-            let holds = b.and(b.ult(b.add(thread, distance), holders), b.ult(lane, distance));
-            // In a full warp the other lanes get some real value, which plain arithmetic may as well combine.
-            let holds = if self.is_plain { b.or(holds, is_full) } else { holds };
-            b.if_then(holds, |b| self.combine(b, mine, &other));
-            (b.ult(b.i32(1), distance), [b.lshr(distance, b.i32(1))])
-        });
+        let holding_lanes = b.saturating_sub(holders, first_of_warp);
+        self.reduce_in_warp(b, target, mine, [lanes, holding_lanes], target.warp_size);
 
         let most_warps = rewrite.draft.configuration.largest_team().div_ceil(target.warp_size);
         let slot =
             Slot { home: Home::BetweenWarps, ..Slot::shared("partial", self.bytes * u64::from(most_warps)) };
         b.if_then(b.ult(warp_size, holders), |b| {
             let partials = Table { start: rewrite.frame.allocate(b, slot), rows: most_warps };
-            // The first thread may still be reading the last round's results.
-            rewrite.synchronize(b, region);
-            b.if_then(b.is_zero(lane), |b| self.pack(b, partials, b.udiv(thread, warp_size), mine));
+            // The first warp may still be reading the last round's results.
+            if repeats {
+                rewrite.synchronize(b, region);
+            }
+            b.if_then(b.eq(thread, first_of_warp), |b| {
+                self.pack(b, partials, b.udiv(thread, warp_size), mine)
+            });
             rewrite.synchronize(b, region);
             let warps = b.udiv(b.add(holders, b.i32(target.warp_size - 1)), warp_size);
-            b.if_then(b.is_zero(thread), |b| {
-                self.combine_packed(b, mine, partials, [b.i32(1), warps, b.i32(1)])
+            b.if_then(b.ult(thread, warp_size), |b| {
+                b.if_then(b.ult(thread, warps), |b| self.unpack(b, mine, partials, thread));
+                self.reduce_in_warp(
+                    b,
+                    target,
+                    mine,
+                    [warp_size, warps],
+                    most_warps.next_power_of_two().max(2),
+                );
             });
         });
     }
+
+    /// All of a warp's first `lanes` take part, and the first `holders` of them, at most `span`, have a value.
+    fn reduce_in_warp(
+        &self,
+        b: &Builder,
+        target: Target,
+        mine: &Copies,
+        [lanes, holders]: [Value; 2],
+        span: u32,
+    ) {
+        let (lane, other) = (b.urem(Marker::Thread.get(b), b.i32(target.warp_size)), self.temporaries(b));
+        // With no gaps, the first lane gets only what it should, and plain arithmetic may combine the rest.
+        let unguarded = b.and(b.bool(self.is_plain), b.ule(b.i32(span), holders));
+        b.repeat([b.i32(span / 2)], |b, [distance]| {
+            for ((piece, to), (_, from)) in
+                self.each_piece(b, &other).into_iter().zip(self.each_piece(b, mine))
+            {
+                b.store(shuffle_down(b, target, b.load(piece.ty, from), [lane, distance, lanes]), to);
+            }
+            let holds = b.and(b.ult(b.add(lane, distance), holders), b.ult(lane, distance));
+            b.if_then(b.or(holds, unguarded), |b| self.combine(b, mine, &other));
+            (b.ult(b.i32(1), distance), [b.lshr(distance, b.i32(1))])
+        });
+    }
+}
+
+/// Whether `place` may run again before its region ends, where `omp-spmd` would put a barrier between.
+fn repeats_within_region(place: Value) -> bool {
+    let regions = Regions::of(place.function());
+    let stays = |block: &Block| regions.place_of_block(*block).level > 0;
+    let next = |block: Block| block.successors().into_iter().filter(stays);
+    reachable(next(place.block()), next).contains(&place.block())
 }
 
 /// Shuffles an integer of up to 64 bits.

@@ -35,7 +35,8 @@ struct Teams {
 
 pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (function, kernel) = (rewrite.draft.function, rewrite.draft.kernel.function);
-    let threads = if rewrite.is_sequential() { 1 } else { rewrite.draft.configuration.largest_team() };
+    let one_thread = rewrite.is_sequential() && !rewrite.threads_are_teams;
+    let threads = if one_thread { 1 } else { rewrite.draft.configuration.largest_team() };
     let declared: u64 =
         rewrite.draft.program.shared_variables(function).iter().map(|each| each.bytes()).sum();
     let reserved = declared + if rewrite.observed.hardware { RUNTIME_SHARED_BYTES } else { 0 };
@@ -48,12 +49,14 @@ pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
         count_finished_teams(rewrite);
     }
 
+    rewrite.draft.let_barriers_order_parameters();
+
     let expected = expected_launch(rewrite, threads);
     let copies =
         if matches!(expected, Some((Shape::Warp, _))) { threads / rewrite.target.warp_size } else { 1 };
     let shared = shared_variables(rewrite, threads, copies);
     let special = expected.as_ref().map(|_| function.duplicate());
-    let general = if rewrite.is_sequential() { Shape::Thread } else { Shape::Block(None) };
+    let general = if one_thread { Shape::Thread } else { Shape::Block(None) };
     let keeps_state = bind_version(rewrite, function, general, &shared)?;
     if let Some(((shape, suits), special)) = expected.zip(special) {
         bind_version(rewrite, special, shape, &shared)?;

@@ -23,6 +23,8 @@ pub struct Rewrite<'a> {
     pub frame: Frame,
     /// Whether running fewer teams than were launched keeps the program's meaning.
     pub may_drop_teams: bool,
+    /// Whether every thread acts as a team of its own, in a kernel with no parallel region.
+    pub threads_are_teams: bool,
     /// More teams than this would only cost time.
     pub useful_teams: Option<u32>,
     /// The registers that are enough for each thread, where more threads at once are worth more.
@@ -62,6 +64,7 @@ impl<'a> Rewrite<'a> {
             options,
             observed,
             frame: Frame::default(),
+            threads_are_teams: false,
             useful_teams: None,
             registers: None,
             advice: None,

@@ -78,9 +78,8 @@ fn must_leave_stack(rewrite: &Rewrite, regions: &Regions, object: Value) -> bool
     let synchronizes = |each: Value| rewrite.draft.program.effects(each).contains(Effects::SYNCHRONIZES);
     uses.calls.iter().chain(&uses.escapes).any(|&leak| {
         let region = regions.outermost.iter().find(|(region, _)| Some(*region) == regions.place(leak).region);
-        synchronizes(leak)
-            || region
-                .is_some_and(|(_, blocks)| blocks.iter().flat_map(|b| b.instructions()).any(synchronizes))
+        let blocks = region.map_or_else(|| leak.function().blocks(), |(_, blocks)| blocks.clone());
+        blocks.into_iter().flat_map(|block| block.instructions()).any(synchronizes)
     })
 }
 

@@ -83,9 +83,10 @@ impl Part {
                        compute it before the target region";
         let bytes = match slot.bytes {
             Some(bytes) => b.i64(bytes),
-            None => {
-                Expression::of_arguments(call.operand(1)).ok_or(Obstacle::Memory(unknown).at(call))?.build(b)
-            }
+            None => Expression::of_arguments(call.operand(1))
+                .filter(|length| length.steps().iter().all(|&step| Marker::of(step).is_none()))
+                .ok_or(Obstacle::Memory(unknown).at(call))?
+                .build(b),
         };
         if let Some(location) = slot.location {
             let text =
