@@ -84,7 +84,13 @@ impl Generator {
 
     /// Decides by chance to use a feature, unless it is left out.
     fn uses(&self, feature: Feature, percent: u64) -> bool {
-        let chosen = self.chance(percent) && !self.without.contains(&feature);
+        // A run-time length is a compile error in a kernel that an opaque call keeps from being rewritten.
+        let conflicts = match feature {
+            Feature::RuntimeLength => self.used.borrow().contains(&Feature::OpaqueCall),
+            Feature::OpaqueCall => self.used.borrow().contains(&Feature::RuntimeLength),
+            _ => false,
+        };
+        let chosen = self.chance(percent) && !conflicts && !self.without.contains(&feature);
         self.used.borrow_mut().extend(chosen.then_some(feature));
         chosen
     }
