@@ -40,7 +40,9 @@ impl Target {
         let processors = (self.vendor == Vendor::Nvidia)
             .then(|| b.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", &[], &[]))?;
         let threads = self.threads_per_processor.min(crate::threads_with_registers(registers));
-        Some(b.mul(processors, b.udiv(b.i32(threads), self.block_size(b))))
+        // LLVM would narrow a division of these small numbers to 16 bits, for which ptxas calls a routine.
+        let on_each = b.udiv(b.mul(processors, b.i32(threads)), b.mul(processors, self.block_size(b)));
+        Some(b.mul(processors, on_each))
     }
 
     fn launch_size(self, b: &Builder, register: &str, offset: u64, bits: u32) -> Value {

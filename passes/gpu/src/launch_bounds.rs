@@ -11,7 +11,7 @@ pub struct LaunchBounds {
     pub registers: Option<u32>,
 }
 
-/// Rewrites each of the spellings that clang used for these kernels.
+/// Rewrites each of the spellings that clang used for these kernels, whose handles are then void.
 pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
     let threads: HashMap<Function, u32> =
         kernels.iter().filter_map(|&(kernel, bounds)| Some((kernel, bounds.threads?))).collect();
@@ -32,6 +32,10 @@ pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
     if crate::Vendor::of(module) == Some(crate::Vendor::Nvidia) {
         for &(kernel, bounds) in kernels {
             bounds.registers.inspect(|&most| limit_registers(kernel, most));
+            // The back end has read the annotations before any pass ran, and keeps them by address.
+            if LLVM_VERSION < 21 && (bounds.threads.is_some() || bounds.registers.is_some()) {
+                kernel.renew();
+            }
         }
     }
 }

@@ -40,6 +40,25 @@ void ompforge_adopt_body(Function *F, Function *Donor) {
   Donor->eraseFromParent();
 }
 
+// The old object stays allocated, so that no later function gets its address.
+void ompforge_renew(Function *F) {
+  Function *New = Function::Create(F->getFunctionType(), F->getLinkage(), F->getAddressSpace());
+  F->getParent()->getFunctionList().insert(F->getIterator(), New);
+  New->copyAttributesFrom(F);
+  New->setComdat(F->getComdat());
+  New->takeName(F);
+  New->splice(New->end(), F);
+  for (auto [Old, Fresh] : zip(F->args(), New->args())) {
+    Fresh.takeName(&Old);
+    Old.replaceAllUsesWith(&Fresh);
+  }
+  New->copyMetadata(F, 0);
+  F->replaceAllUsesWith(New);
+  F->deleteBody();
+  F->setComdat(nullptr);
+  F->removeFromParent();
+}
+
 bool ompforge_inline(CallBase *Call) {
   InlineFunctionInfo Info;
   return InlineFunction(*Call, Info).isSuccess();

@@ -197,6 +197,11 @@ impl Function {
         unsafe { shim::ompforge_adopt_body(self.0.0, donor.0.0) }
     }
 
+    /// Moves it to a new object, of which no cache of LLVM's knows. This handle is then void.
+    pub fn renew(self) {
+        unsafe { shim::ompforge_renew(self.0.0) }
+    }
+
     pub fn erase(self) {
         assert!(self.0.is_unused(), "{} is still used", self.name());
         unsafe { LLVMDeleteFunction(self.0.0) }

@@ -33,8 +33,12 @@ pub struct Item {
 
 impl Item {
     pub fn is_array(&self) -> bool {
-        let ty = self.object.allocated_type();
-        self.bytes.is_none() || ty.element().is_some()
+        self.has_computed_length() || self.object.allocated_type().element().is_some()
+    }
+
+    /// Whether clang did not know its length, even if the draft now does. The combiner then folds one element.
+    pub fn has_computed_length(&self) -> bool {
+        self.object.operand(0).as_int() != Some(1)
     }
 
     pub fn starts_at(&self, pointer: Value) -> bool {

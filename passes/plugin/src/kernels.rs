@@ -59,7 +59,8 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     drop(program);
     // A draft that was thrown away may leave functions and variables behind too.
     let changed = moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
-    if changed {
+    // At the link, LLVM may yet add calls of runtime functions that are unused now.
+    if changed && stage != Stage::LinkStart {
         module.run_passes("globaldce");
     }
     changed

@@ -1,7 +1,7 @@
 //! Computes inline the bounds that the runtime would hand out.
 
 use super::quotient::{divide, split};
-use ompforge_llvm::{Builder, Value};
+use ompforge_llvm::{Builder, Loop, Op, Value};
 use ompforge_openmp::{Dispatch, Schedule, Workshare};
 
 /// A range of iterations. It is not empty, and neither bound is negative.
@@ -47,8 +47,15 @@ fn chunk_size(b: &Builder, size: Value, length: Value) -> Value {
     b.umin(b.umax(b.widen(size), b.i64(1)), b.umax(length, b.i64(1)))
 }
 
-/// The member's first chunk, and the distance to its next.
-pub fn chunks(b: &Builder, share: &Workshare, range: &Range, size: Value, member: Value, members: Value) {
+/// The member's first chunk, and the distance to its next, which it also returns.
+pub fn chunks(
+    b: &Builder,
+    share: &Workshare,
+    range: &Range,
+    size: Value,
+    member: Value,
+    members: Value,
+) -> Value {
     let (length, end) = (b.widen(range.length(b)), b.widen(range.end(b)));
     let size = chunk_size(b, size, length);
     let lower = b.umin(b.add(b.widen(range.first), b.mul(b.widen(member), size)), end);
@@ -56,6 +63,22 @@ pub fn chunks(b: &Builder, share: &Workshare, range: &Range, size: Value, member
     // Stopping at the end keeps clang's narrower counters from wrapping.
     let stride = b.umin(b.mul(b.widen(members), size), b.sub(end, lower));
     store(b, share, [lower, upper, stride], owns_last_chunk(b, range, size, member, members));
+    b.resize(stride, share.counter)
+}
+
+/// clang adds the stride to both bounds before it tests them, which wraps near the counter's limit.
+/// This makes the sums stop at the range's end.
+pub fn stop_at_end(share: &Workshare, range: &Range, stride: Value, chunk_loop: &Loop) {
+    let advances = |store: &Value| {
+        store.has_op(Op::Store)
+            && [share.lower, share.upper].contains(&store.operand(1))
+            && store.operand(0).has_op(Op::Add)
+    };
+    for store in chunk_loop.latch.instructions().into_iter().filter(advances) {
+        let (b, old) = (Builder::before(store), store.operand(0).operand(0));
+        let limit = if store.operand(1) == share.lower { range.end(&b) } else { range.last };
+        store.set_operand(0, b.add(old, b.umin(stride, b.saturating_sub(limit, old))));
+    }
 }
 
 /// Leaves the bounds as they are, for a loop inside that deals out chunks of `size`.

@@ -152,8 +152,10 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
                 "every thread acts as a team, since the loop opens no parallel region",
             );
         }
-        (Strategy::AsWritten, Schedule::Chunks(size), _) => {
-            bounds::chunks(&b, share, &range, size, member, members)
+        (Strategy::AsWritten, Schedule::Chunks(size), iterations) => {
+            let stride = bounds::chunks(&b, share, &range, size, member, members);
+            let chunk_loop = iterations.as_ref().and_then(|iterations| iterations.chunk_loop.as_ref());
+            chunk_loop.inspect(|shape| bounds::stop_at_end(share, &range, stride, shape));
         }
         _ => bounds::blocks(&b, share, &range, member, members),
     }

@@ -24,7 +24,7 @@ use record::Record;
 const SHORT_ARRAY_BYTES: u64 = 256;
 
 fn is_long(item: &Item) -> bool {
-    item.is_array() && item.bytes.is_none_or(|bytes| bytes > SHORT_ARRAY_BYTES)
+    item.has_computed_length() || (item.is_array() && item.bytes > Some(SHORT_ARRAY_BYTES))
 }
 
 pub fn has_long_arrays(draft: &Draft) -> bool {

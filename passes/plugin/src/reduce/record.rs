@@ -52,7 +52,8 @@ impl Record {
         }
         let is_array = |item: &Item| arrays.iter().any(|array| array.index == item.index);
         let items: Vec<Item> = reduction.items.iter().copied().filter(|item| !is_array(item)).collect();
-        let sizes: Option<Vec<u64>> = items.iter().map(|item| item.bytes).collect();
+        let sizes: Option<Vec<u64>> =
+            items.iter().map(|item| item.bytes.filter(|_| !item.has_computed_length())).collect();
         let sizes = sizes.filter(|sizes| sizes.iter().sum::<u64>() <= MOST_BYTES);
         let sizes = sizes.ok_or_else(|| {
             refuse("has over 4096 bytes of items that are not arrays; reduce arrays instead")

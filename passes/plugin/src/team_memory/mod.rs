@@ -53,7 +53,17 @@ pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
         );
         move_to_slot(rewrite, &[object], Owner::Thread)?;
     }
-    if function.with_op(Op::Alloca).iter().all(|object| object.operand(0).is_constant()) {
+    // A length may have turned out to be constant.
+    let (fixed, varying): (Vec<_>, Vec<_>) = function
+        .with_op(Op::Alloca)
+        .into_iter()
+        .partition(|&object| object.operand(0).is_constant() && !accumulates(object));
+    let top = function.prologue().position();
+    fixed
+        .into_iter()
+        .filter(|object| object.block() != function.entry())
+        .for_each(|object| object.move_before(top));
+    if varying.is_empty() {
         let calls = |prefix| function.calls().into_iter().filter(move |call| call.calls(prefix));
         calls("llvm.stackrestore").for_each(Value::erase);
         calls("llvm.stacksave").for_each(|save| save.replace_and_erase(save.ty().undef()));
