@@ -6,7 +6,7 @@ void late_length(int *lengths) {
 #pragma omp target teams distribute map(lengths[:8])
   for (int row = 0; row < 8; row++) {
     int length = lengths[row];
-    // CHECK: refusals.c:[[@LINE+1]]:{{.*}} stays in generic mode: a variable-length array {{.*}} [OF208]
+    // CHECK: refusals.c:[[@LINE+1]]:{{.*}} stays in generic mode: an array's length {{.*}} [OF208]
     int tile[length];
 #pragma omp parallel for
     for (int i = 0; i < length; i++) tile[i] = i;

@@ -186,6 +186,14 @@ impl Builder {
         slot
     }
 
+    /// Stack memory taken right here.
+    pub fn local_bytes(&self, count: Value, alignment: u32) -> Value {
+        let slot =
+            Value(unsafe { LLVMBuildArrayAlloca(self.raw(), self.module().int(8).0, count.0, UNNAMED) });
+        slot.set_alignment(alignment);
+        slot
+    }
+
     pub fn load(&self, ty: Type, pointer: Value) -> Value {
         Value(unsafe { LLVMBuildLoad2(self.raw(), ty.0, pointer.0, UNNAMED) })
     }

@@ -2,7 +2,7 @@
 
 use crate::effects::CallGraph;
 use crate::runtime::STAND_IN;
-use crate::{Effects, Marker, Runtime, marker};
+use crate::{Effects, Globalized, Marker, Runtime, marker};
 use ompforge_llvm::{Builder, Function, Global, Module, Value};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -70,6 +70,7 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
     for local in Globalized::all_in(copy) {
         local.move_to_stack().set_tag(Globalized::TAG, true);
     }
+    Globalized::move_variable_lengths_to_stack(copy);
     for (call, runtime) in Runtime::calls_in(copy) {
         let callee = call.callee().expect("a runtime call");
         let name = format!("{STAND_IN}{}", callee.name());
@@ -97,43 +98,5 @@ fn enclose_in_region(reduce: Value) {
         let b = Builder::before(listing.filter(is_listing).last().expect("the call itself"));
         Marker::Enter.call(&b, &[Marker::Size.get(&b)]);
         Marker::Leave.get(&Builder::before(done.first_after_phis()));
-    }
-}
-
-/// A local variable of constant size that clang took off the stack, lest another thread use it.
-pub struct Globalized {
-    pub call: Value,
-    pub bytes: u64,
-}
-
-impl Globalized {
-    /// Marks, in a draft, the stack slot that stands for such a variable.
-    pub const TAG: &str = "ompforge.globalized";
-    /// What the runtime guarantees, and accesses may therefore claim.
-    pub const ALIGNMENT: u32 = 16;
-
-    pub fn all_in(function: Function) -> Vec<Globalized> {
-        let calls = function.calls().into_iter().filter(|&call| Runtime::of(call) == Some(Runtime::Allocate));
-        let sized =
-            calls.filter_map(|call| Some(Globalized { call, bytes: call.operand(0).as_int()? as u64 }));
-        // clang allocates in the prologue. Elsewhere a call might run again before its release.
-        sized
-            .filter(|local| local.releases().next().is_some() || local.call.block() == function.entry())
-            .collect()
-    }
-
-    fn releases(&self) -> impl Iterator<Item = Value> {
-        self.call.users().into_iter().filter(|&user| Runtime::of(user) == Some(Runtime::Free))
-    }
-
-    /// Returns the alloca.
-    pub fn move_to_stack(self) -> Value {
-        self.releases().for_each(Value::erase);
-        let b = Builder::before(self.call);
-        let slot = b.local(b.module().int(8).array(self.bytes), Globalized::ALIGNMENT);
-        let name = self.call.name();
-        self.call.replace_and_erase(b.convert(slot, self.call.ty()));
-        slot.set_name(&name);
-        slot
     }
 }

@@ -74,7 +74,7 @@ pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
 /// For an object that belongs to one thread.
 fn must_leave_stack(rewrite: &Rewrite, regions: &Regions, object: Value) -> bool {
     let Some(bytes) = object.allocated_bytes() else {
-        return !ompforge_gpu::has_variable_length_arrays(object.module());
+        return object.has_tag(Globalized::TAG) || !ompforge_gpu::has_variable_length_arrays(object.module());
     };
     if !object.has_tag(Globalized::TAG) {
         return false;
@@ -113,7 +113,8 @@ pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> R
         bytes: sizes.and_then(|sizes| sizes.into_iter().max()),
         alignment: objects.iter().map(|object| object.alignment()).fold(least_alignment, u32::max),
         for_each_thread,
-        location: first.has_tag(Globalized::TAG).then(|| Location::of(first_use(first))),
+        location: (first.has_tag(Globalized::TAG) && first.allocated_bytes().is_some())
+            .then(|| Location::of(first_use(first))),
     };
     if for_each_thread && slot.alignment > Globalized::ALIGNMENT {
         return Err(
