@@ -2,7 +2,7 @@
 //
 // RUN: %raw-ir gfx90a %s | %opt-twice -passes=omp-spmd | FileCheck %s
 // RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF101
-// RUN: %sim-run sm_90 %s
+// RUN: %sim-run sm_90,gfx90a %s
 
 #include "../Inputs/expect.h"
 
