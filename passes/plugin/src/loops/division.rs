@@ -12,6 +12,8 @@ use ompforge_llvm::{Builder, Expression, Loop, Op, Type, Value, reachable};
 struct Dividend {
     written: Value,
     narrow: Value,
+    /// Whether it is below its type's sign bit too.
+    fits_signed: bool,
 }
 
 /// A divisor that does not change in the loop, as computed in front of it.
@@ -24,20 +26,23 @@ struct Divisor {
 }
 
 /// Covers `counter` and remainders of it. Returns whether it found any division.
-pub fn replace(shape: &Loop, counter: Value) -> bool {
+pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
     let Some(step) = step_of(shape, counter) else { return false };
-    let mut pending = vec![Dividend { written: counter, narrow: counter }];
+    let mut pending = vec![Dividend { written: counter, narrow: counter, fits_signed }];
     let mut replaced = false;
     while let Some(dividend) = pending.pop() {
         let extended = |value: Value| value.users().into_iter().filter(|user| user.has_op(Op::ZExt));
         for division in reachable([dividend.written], extended).into_iter().flat_map(divisions_of) {
+            if is_signed(division) && !dividend.fits_signed && division.operand(0) == dividend.written {
+                continue;
+            }
             let before = Builder::before(shape.entering.terminator());
             let Some(divisor) = Divisor::of(&before, division, shape) else { continue };
             let (quotient, remainder) = match dividend.written == counter {
                 true => carry_along(&before, shape, counter, step, &divisor),
                 false => multiply(&before, &Builder::before(division), dividend.narrow, &divisor),
             };
-            pending.extend(substitute(division, quotient, remainder));
+            pending.extend(substitute(division, quotient, remainder, dividend.fits_signed));
             replaced = true;
         }
     }
@@ -49,6 +54,10 @@ fn step_of(shape: &Loop, counter: Value) -> Option<Value> {
         .incoming_from(shape.latch)
         .filter(|next| next.has_op(Op::Add) && next.operand(0) == counter)?;
     Some(next.operand(1)).filter(|&step| !shape.defines(step))
+}
+
+fn is_signed(division: Value) -> bool {
+    matches!(division.op(), Some(Op::SDiv | Op::SRem))
 }
 
 fn divisions_of(value: Value) -> Vec<Value> {
@@ -64,7 +73,7 @@ impl Divisor {
         let wanted = !written.is_constant() && shape.defines(division) && ty.int_bits() <= Some(64);
         let hoisted =
             Expression::of(written, |input| !shape.defines(input)).filter(|_| wanted)?.build(before);
-        let (hoisted, signed) = (before.freeze(hoisted), matches!(division.op(), Some(Op::SDiv | Op::SRem)));
+        let (hoisted, signed) = (before.freeze(hoisted), is_signed(division));
         let negative = if signed { before.slt(hoisted, ty.zero()) } else { before.bool(false) };
         let small = signed && written.has_op(Op::SExt) && written.operand(0).ty().int_bits() <= Some(32);
         Some(Divisor {
@@ -126,14 +135,14 @@ fn high_product(b: &Builder, left: Value, right: Value) -> Value {
 }
 
 /// Returns the remainders that the loop goes on to use.
-fn substitute(division: Value, quotient: Value, remainder: Value) -> Vec<Dividend> {
+fn substitute(division: Value, quotient: Value, remainder: Value, fits_signed: bool) -> Vec<Dividend> {
     let b = Builder::before(division);
     let is_remainder = matches!(division.op(), Some(Op::SRem | Op::URem));
     let spellings = if is_remainder { vec![division] } else { subtractions_of_multiple(division) };
     let dividends = spellings.into_iter().map(|old| {
         let written = b.resize(remainder, division.ty());
         old.replace_uses(written);
-        Dividend { written, narrow: remainder }
+        Dividend { written, narrow: remainder, fits_signed }
     });
     let dividends = dividends.collect();
     division.replace_and_erase(quotient);

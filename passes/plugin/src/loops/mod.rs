@@ -162,7 +162,7 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
     if plan
         .iterations
         .as_ref()
-        .is_some_and(|iterations| division::replace(&iterations.shape, iterations.counter))
+        .is_some_and(|iterations| division::replace(&iterations.shape, iterations.counter, share.signed))
     {
         rewrite.made("OF111", share.call, "divisions of the loop counter moved out of the loop");
     }

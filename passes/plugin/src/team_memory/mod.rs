@@ -128,7 +128,14 @@ pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> R
         address = b.offset(address, b.mul(b.widen(Marker::Thread.get(&b)), Frame::thread_stride(&b, size)));
     }
     for &object in objects {
-        Uses::of(object).lifetime_markers.into_iter().for_each(Value::erase);
+        let uses = Uses::of(object);
+        if objects.len() > 1 {
+            // Accesses of different types now touch the same memory.
+            uses.accesses().for_each(|access| {
+                ["tbaa", "tbaa.struct"].into_iter().for_each(|tag| access.set_tag(tag, false))
+            });
+        }
+        uses.lifetime_markers.into_iter().for_each(Value::erase);
         if !object.relocate(address) {
             let why = "a shared variable is passed as a stack object; pass a pointer to it instead";
             return Err(Obstacle::Memory(why).at(first_use(object)));
