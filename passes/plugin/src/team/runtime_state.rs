@@ -5,7 +5,8 @@
 
 use super::Rewrite;
 use ompforge_llvm::{Block, Builder, Function, Op, Value};
-use ompforge_openmp::{Draft, Effects, Fork, Kernel, Obstacle, Refusal, Region, Regions, Runtime};
+use ompforge_openmp::{Draft, Effects, Fork, Kernel, Marker, Obstacle, Refusal, Region, Regions, Runtime};
+use std::collections::HashSet;
 
 /// The regions with such calls: the call that says so, and the region's blocks.
 pub struct Observers(Vec<(Value, Region, Vec<Block>)>);
@@ -43,14 +44,29 @@ impl Observers {
         let calls: Vec<Value> = self.0.iter().map(|&(call, ..)| call).collect();
         for (_, region, blocks) in self.0 {
             let markers = blocks.iter().flat_map(|block| block.instructions());
-            markers.filter(|&call| ompforge_openmp::Marker::of(call).is_some()).for_each(Value::erase);
+            markers.filter(|&call| Marker::of(call).is_some()).for_each(Value::erase);
             let choice = region.enter.block().terminator().split_before();
-            let body = Function::extract(&[vec![choice], blocks].concat()).ok_or_else(refusal)?;
+            let body = extract_with_locals(&[vec![choice], blocks].concat()).ok_or_else(refusal)?;
             fork_again(body, fork, region.width(), thread);
         }
         calls.into_iter().for_each(|call| rewrite.missed("OF209", call, text));
         Ok(true)
     }
+}
+
+/// Locals that only these blocks use go along, where LLVM can keep them in registers.
+fn extract_with_locals(blocks: &[Block]) -> Option<Function> {
+    let inside: HashSet<Block> = blocks.iter().copied().collect();
+    let is_theirs = |local: &Value| {
+        local.has_op(Op::Alloca) && local.users().iter().all(|user| inside.contains(&user.block()))
+    };
+    let locals: Vec<Value> =
+        blocks[0].function().entry().instructions().into_iter().filter(is_theirs).collect();
+    let locals: Vec<Value> = locals.into_iter().filter(|local| local.operand(0).is_constant()).collect();
+    locals.iter().for_each(|local| local.move_before(blocks[0].terminator()));
+    let body = Function::extract(blocks)?;
+    locals.iter().for_each(|local| local.move_before(body.entry().first()));
+    Some(body)
 }
 
 fn fork_again(body: Function, fork: Function, width: Value, thread: Value) {
