@@ -131,7 +131,7 @@ fn enough_registers(draft: &Draft, shape: &Loop, record_bytes: u64) -> Option<u3
         ..=32 if weight::has_inner_loop(shape) => None,
         ..=32 if strided::gains_from_unrolling(shape) && !reduce::has_long_arrays(draft) => Some(40),
         ..=32 => Some(32),
-        ..=64 => Some(64),
+        33..=64 => Some(64),
         _ => None,
     }
 }

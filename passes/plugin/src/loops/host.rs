@@ -17,7 +17,10 @@ pub fn follow_advice(module: Module) -> bool {
         return false;
     }
     let advice = Advice::all(module);
-    launches.iter().filter_map(|launch| Some(set_geometry(launch, *advice.get(&launch.kernel)?))).count() > 0
+    let advised: Vec<_> =
+        launches.iter().filter_map(|launch| Some((launch, *advice.get(&launch.kernel)?))).collect();
+    advised.iter().for_each(|&(launch, advice)| set_geometry(launch, advice));
+    !advised.is_empty()
 }
 
 fn set_geometry(launch: &Launch, advice: Advice) {
