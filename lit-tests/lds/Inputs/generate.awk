@@ -36,7 +36,8 @@ function body(side, part,   text, step, v, f) {
     else if (random(12))
       text = text "  call void @f" f "()\n"
     else
-      text = text "  %p" step " = load volatile ptr, ptr addrspace(1) @slot" side "\n  call void %p" step "()\n"
+      # LLVM 19's back end fails on a tail call through a pointer in vector registers.
+      text = text "  %p" step " = load volatile ptr, ptr addrspace(1) @slot" side "\n  notail call void %p" step "()\n"
   }
   # A condition that nobody knows keeps the optimizer from finding endless recursion.
   return "  %c = load volatile i1, ptr addrspace(1) @go\n  br i1 %c, label %work, label %done\nwork:\n" text "  br label %done\ndone:\n  ret void\n}"
