@@ -79,7 +79,10 @@ fn must_leave_stack(rewrite: &Rewrite, regions: &Regions, object: Value) -> bool
     let uses = Uses::of(object);
     if !object.has_tag(Globalized::TAG) {
         // clang leaves a variable that only a nested region shares on the stack, atomics and all.
-        return uses.writes.iter().any(|write| write.has_op(Op::AtomicRMW) || write.has_op(Op::AtomicCmpXchg));
+        return uses
+            .writes
+            .iter()
+            .any(|write| write.has_op(Op::AtomicRMW) || write.has_op(Op::AtomicCmpXchg));
     }
     // GPUs have no atomics on the stack, and reserve the largest stack for every thread that they can run.
     if uses.accesses().any(Value::is_ordered) || (Draft::is_team_object(object) && bytes > 4096) {
