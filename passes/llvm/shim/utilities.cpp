@@ -14,7 +14,6 @@
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/CodeExtractor.h>
-#include <llvm/Transforms/Utils/FunctionComparator.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
@@ -72,11 +71,6 @@ bool ompforge_is_library_function(Function *F) {
   static const TargetLibraryInfoImpl Names(Triple("x86_64-linux-gnu"));
   LibFunc Which;
   return Names.getLibFunc(F->getName(), Which);
-}
-
-bool ompforge_same_code(Function *A, Function *B) {
-  GlobalNumberState Numbers;
-  return FunctionComparator(A, B, &Numbers).compare() == 0;
 }
 
 bool ompforge_function_is_broken(Function *F) { return verifyFunction(*F); }
@@ -143,8 +137,6 @@ bool ompforge_may_write(Instruction *I) { return I->mayWriteToMemory(); }
 bool ompforge_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
 
 bool ompforge_is_ordered(Instruction *I) { return I->isAtomic() || I->isVolatile(); }
-
-bool ompforge_is_convergent(CallBase *Call) { return Call->isConvergent(); }
 
 const Value *ompforge_underlying_object(Value *Pointer) { return getUnderlyingObject(Pointer, 0); }
 

@@ -2,9 +2,7 @@
 
 use crate::sys::core::*;
 use crate::sys::prelude::LLVMBuilderRef;
-use crate::{
-    AtomicOrdering, AtomicRMWBinOp, FloatPredicate, Function, IntPredicate, Module, Op, Type, Value,
-};
+use crate::{AtomicOrdering, AtomicRMWBinOp, Function, IntPredicate, Module, Op, Type, Value};
 use crate::{c_string, shim};
 use std::ffi::c_char;
 
@@ -95,10 +93,6 @@ impl Builder {
     }
 
     comparisons!(eq => EQ, ne => NE, ult => ULT, ule => ULE, slt => SLT);
-
-    pub fn compare_floats(&self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        Value(unsafe { LLVMBuildFCmp(self.raw(), predicate.into(), left.0, right.0, UNNAMED) })
-    }
 
     pub fn is_zero(&self, value: Value) -> Value {
         self.eq(value, value.ty().zero())

@@ -207,11 +207,6 @@ impl Function {
         unsafe { LLVMDeleteFunction(self.0.0) }
     }
 
-    /// Whether two bodies differ only in the names of their values.
-    pub fn same_code(self, other: Function) -> bool {
-        unsafe { shim::ompforge_same_code(self.0.0, other.0.0) }
-    }
-
     pub fn is_broken(self) -> bool {
         unsafe { shim::ompforge_function_is_broken(self.0.0) }
     }

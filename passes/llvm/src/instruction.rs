@@ -184,10 +184,6 @@ impl Value {
         (0..unsafe { LLVMGetNumArgOperands(self.0) } as usize).map(|index| self.operand(index)).collect()
     }
 
-    pub fn is_convergent(self) -> bool {
-        self.is_call() && unsafe { shim::ompforge_is_convergent(self.0) }
-    }
-
     /// Returns false, and changes nothing, when LLVM cannot inline the call.
     #[must_use]
     pub fn inline(self) -> bool {

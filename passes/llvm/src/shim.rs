@@ -17,7 +17,6 @@ unsafe extern "C" {
     pub fn ompforge_inline_is_viable(function: ValueRef) -> bool;
     pub fn ompforge_is_interposable(global: ValueRef) -> bool;
     pub fn ompforge_is_library_function(function: ValueRef) -> bool;
-    pub fn ompforge_same_code(a: ValueRef, b: ValueRef) -> bool;
     pub fn ompforge_function_is_broken(function: ValueRef) -> bool;
     pub fn ompforge_remove_unreachable_blocks(function: ValueRef);
     pub fn ompforge_extract_blocks(blocks: *const BlockRef, count: usize) -> ValueRef;
@@ -37,7 +36,6 @@ unsafe extern "C" {
     pub fn ompforge_may_write(instruction: ValueRef) -> bool;
     pub fn ompforge_is_speculatable(instruction: ValueRef) -> bool;
     pub fn ompforge_is_ordered(instruction: ValueRef) -> bool;
-    pub fn ompforge_is_convergent(call: ValueRef) -> bool;
     pub fn ompforge_underlying_object(pointer: ValueRef) -> ValueRef;
     pub fn ompforge_strip_offset(pointer: ValueRef, module: ModuleRef, bytes: &mut i64) -> ValueRef;
     pub fn ompforge_step_bytes(builder: LLVMBuilderRef, module: ModuleRef, step: ValueRef) -> ValueRef;

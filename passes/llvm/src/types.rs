@@ -65,10 +65,6 @@ impl Type {
         Value(unsafe { LLVMConstInt(self.0, value & (u64::MAX >> (64 - bits)), 0) })
     }
 
-    pub fn float_constant(self, value: f64) -> Value {
-        Value(unsafe { LLVMConstReal(self.0, value) })
-    }
-
     pub fn zero(self) -> Value {
         Value(unsafe { LLVMConstNull(self.0) })
     }

@@ -6,13 +6,11 @@
 mod scratch;
 
 use super::runtime_state::Observers;
-use super::{Home, Rewrite};
+use super::{Home, Rewrite, shared_budget};
 use ompforge_gpu::SHARED_ADDRESS_SPACE;
 use ompforge_llvm::{Builder, Expression, Function, Op, Value};
 use ompforge_openmp::{LaunchCounter, Marker, Mode, Obstacle, Refusal};
 
-/// Shared memory that the runtime takes for itself where it stays.
-const RUNTIME_SHARED_BYTES: u64 = 4096;
 /// Teams of one warp are worthwhile only while a block of them leaves room for others.
 const SMALL_TEAMS_SHARED_BYTES: u64 = 20 << 10;
 
@@ -37,10 +35,8 @@ pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (function, kernel) = (rewrite.draft.function, rewrite.draft.kernel.function);
     let one_thread = rewrite.is_sequential() && !rewrite.threads_are_teams;
     let threads = if one_thread { 1 } else { rewrite.draft.configuration.largest_team() };
-    let declared: u64 =
-        rewrite.draft.program.shared_variables(function).iter().map(|each| each.bytes()).sum();
-    let reserved = declared + if rewrite.observed.hardware { RUNTIME_SHARED_BYTES } else { 0 };
-    if !rewrite.frame.settle_homes(rewrite.target.shared_memory_bytes().saturating_sub(reserved), threads) {
+    let budget = shared_budget(rewrite.draft.program, rewrite.target, function, rewrite.observed.hardware);
+    if !rewrite.frame.settle_homes(budget, threads) {
         return Err(Obstacle::Memory("it has too little shared memory left; shrink its team variables")
             .at(kernel.value()));
     }

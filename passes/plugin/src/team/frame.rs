@@ -3,11 +3,22 @@
 //! What does not fit goes to the launch's scratch memory, which libomptarget allocates and frees.
 //! The device heap is never used, so no result depends on its size.
 
-use ompforge_llvm::{Builder, Location, Value};
-use ompforge_openmp::{Globalized, Marker};
+use ompforge_gpu::Target;
+use ompforge_llvm::{Builder, Function, Location, Value};
+use ompforge_openmp::{Globalized, Marker, Program};
 
 /// Every slot in scratch memory starts at a multiple of this.
 pub const ALIGNMENT: u64 = Globalized::ALIGNMENT as u64;
+/// Shared memory that the runtime takes for itself where it stays.
+const RUNTIME_SHARED_BYTES: u64 = 4096;
+
+/// The shared memory that a kernel's own variables, and the runtime if it stays, leave free.
+pub fn shared_budget(program: &Program, target: Target, kernel: Function, with_runtime: bool) -> u64 {
+    let declared: u64 = program.shared_variables(kernel).iter().map(|each| each.bytes()).sum();
+    target
+        .shared_memory_bytes()
+        .saturating_sub(declared + if with_runtime { RUNTIME_SHARED_BYTES } else { 0 })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Home {

@@ -7,7 +7,7 @@ mod runtime_state;
 mod sync;
 
 pub use bind::bind;
-pub use frame::{Frame, Home, Slot};
+pub use frame::{Frame, Home, Slot, shared_budget};
 
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Location, Value};

@@ -1,11 +1,10 @@
 //! Globalized locals in ordinary device functions, and in kernels that stay as they are.
 
+use crate::team::shared_budget;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value, reachable};
 use ompforge_openmp::{Effects, Globalized, Kernel, Program, Runtime};
 
-/// Shared memory that the runtime takes for itself.
-const RUNTIME_SHARED_BYTES: u64 = 4096;
 /// A GPU reserves the largest stack for every thread that it can run.
 const MOST_STACK_BYTES: u64 = 4096;
 
@@ -26,8 +25,7 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
 pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
     for kernel in kernels {
         let Some(target) = Target::of(kernel.function) else { continue };
-        let declared: u64 = program.shared_variables(kernel.function).iter().map(|each| each.bytes()).sum();
-        let mut left = target.shared_memory_bytes().saturating_sub(declared + RUNTIME_SHARED_BYTES);
+        let mut left = shared_budget(program, target, kernel.function, true);
         let mut locals: Vec<Globalized> =
             program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in).collect();
         locals.sort_by_key(|local| local.bytes);
