@@ -4,7 +4,7 @@
 // RUN: %remarks gfx90a %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF114
 // RUN: %sim-run sm_90,gfx90a %s
 
-// CHECK:     @ompforge_launch_128_{{.*}}_spread_l
+// CHECK:     @ompforge_launch_1_128_{{.*}}_spread_l
 // CHECK-NOT: @ompforge_launch
 
 #include "../Inputs/expect.h"

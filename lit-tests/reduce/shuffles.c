@@ -6,7 +6,7 @@
 // RUN:   | FileCheck %s -DHALF=32 -DSHUFFLE=amdgcn.ds.bpermute --implicit-check-not=@__kmpc
 // RUN: %raw-ir gfx1100 %s | %opt-twice -passes=omp-reduce \
 // RUN:   | FileCheck %s -DHALF=16 -DSHUFFLE=amdgcn.ds.bpermute --implicit-check-not=@__kmpc
-// RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF12
+// RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not='OF12{{[0-5]}}'
 // RUN: %sim-run sm_90,gfx90a,gfx1100 %s
 
 #include "../Inputs/expect.h"

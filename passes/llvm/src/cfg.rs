@@ -1,7 +1,7 @@
 //! Questions about control flow: dominance, reachability and natural loops.
 
 use crate::{Block, Function, Value, shim};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 use std::hash::Hash;
 
@@ -19,6 +19,25 @@ where
         visited += 1;
     }
     found
+}
+
+/// Whether control can go round in a circle among these blocks.
+pub fn has_cycle(blocks: &[Block]) -> bool {
+    let mut edges_in: HashMap<Block, usize> = blocks.iter().map(|&block| (block, 0)).collect();
+    for next in blocks.iter().flat_map(|block| block.successors()) {
+        edges_in.entry(next).and_modify(|count| *count += 1);
+    }
+    // Peel off blocks that nothing left leads to. A circle never comes off.
+    let mut free: Vec<Block> = blocks.iter().copied().filter(|block| edges_in[block] == 0).collect();
+    while let Some(block) = free.pop() {
+        for next in block.successors() {
+            edges_in.entry(next).and_modify(|count| {
+                *count -= 1;
+                free.extend((*count == 0).then_some(next));
+            });
+        }
+    }
+    edges_in.values().any(|&count| count > 0)
 }
 
 /// Good until the function's control flow changes.
@@ -61,9 +80,18 @@ impl Loop {
         let (latches, outside): (Vec<_>, Vec<_>) =
             header.predecessors().into_iter().partition(|&from| dominators.block_dominates(header, from));
         let (&[latch], &[entering]) = (&latches[..], &outside[..]) else { return None };
+        Some(Loop::between(header, entering, latch))
+    }
+
+    /// The same loop, with the blocks that have come into it since.
+    pub fn refreshed(&self) -> Loop {
+        Loop::between(self.header, self.entering, self.latch)
+    }
+
+    fn between(header: Block, entering: Block, latch: Block) -> Loop {
         let blocks =
             reachable([header, latch], |block| if block == header { vec![] } else { block.predecessors() });
-        Some(Loop { header, entering, latch, members: blocks.iter().copied().collect(), blocks })
+        Loop { header, entering, latch, members: blocks.iter().copied().collect(), blocks }
     }
 
     pub fn contains(&self, block: Block) -> bool {

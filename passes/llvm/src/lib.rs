@@ -25,7 +25,7 @@ mod value;
 
 pub use block::Block;
 pub use builder::Builder;
-pub use cfg::{Dominators, Loop, reachable};
+pub use cfg::{Dominators, Loop, has_cycle, reachable};
 pub use diagnostic::{Diagnostic, Location};
 pub use function::Function;
 pub use global::Global;

@@ -32,6 +32,15 @@ impl Configuration {
         if self.max_threads > 0 { MAX_BLOCK_SIZE.min(self.max_threads as u32) } else { MAX_BLOCK_SIZE }
     }
 
+    /// The block size of a launch that names none.
+    pub fn usual_team(&self) -> u32 {
+        if self.min_threads > 1 {
+            self.largest_team().min(self.min_threads as u32)
+        } else {
+            self.largest_team()
+        }
+    }
+
     pub fn names_teams(&self) -> bool {
         self.max_teams != 0
     }

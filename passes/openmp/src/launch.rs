@@ -1,59 +1,9 @@
-//! The host's side of a kernel: the call that launches it, and advice from the device compile.
-//!
-//! Host and device code are compiled in separate processes. The device's goes first and its output is
-//! embedded in the host module, so advice travels as the name of a symbol. Names are plain bytes in
-//! bitcode and in machine code alike.
+//! The host's side of a kernel: the call that launches it, and the variables that it maps.
 
-use ompforge_llvm::{Builder, Function, Linkage, Module, Value};
-use std::collections::HashMap;
+use ompforge_llvm::{Builder, Module, Op, Value};
 
-const PREFIX: &str = "ompforge_launch_";
-
-/// The geometry that suits a rewritten kernel, where the program names none.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Advice {
-    /// Zero leaves the block size to libomptarget.
-    pub threads: u32,
-    pub iterations_per_team: u32,
-    pub most_teams: u32,
-    /// Whether it also holds where the program limits threads, because no team has more than one.
-    pub whatever_thread_limit: bool,
-}
-
-impl Advice {
-    pub fn publish(self, kernel: Function) {
-        let (module, name) = (kernel.module(), kernel.name());
-        let Advice { threads, iterations_per_team, most_teams, whatever_thread_limit } = self;
-        let always = u8::from(whatever_thread_limit);
-        let symbol =
-            format!("{PREFIX}{threads}_{iterations_per_team}_{most_teams}_{always}_{}_{name}", name.len());
-        module.add_global(&symbol, module.int(8).zero(), 1).set_linkage(Linkage::WeakODR);
-    }
-
-    /// The advice in a host module's device code, by kernel name.
-    pub fn all(host: Module) -> HashMap<String, Advice> {
-        let images =
-            host.globals().into_iter().filter(|global| global.name().starts_with("llvm.embedded.object"));
-        let images: Vec<Vec<u8>> = images.filter_map(|global| global.initializer()?.as_bytes()).collect();
-        let symbols = images.iter().flat_map(|image| {
-            memchr::memmem::find_iter(image, PREFIX).map(|start| &image[start + PREFIX.len()..])
-        });
-        symbols.filter_map(Advice::parse).collect()
-    }
-
-    fn parse(text: &[u8]) -> Option<(String, Advice)> {
-        let mut fields = text.splitn(6, |&byte| byte == b'_');
-        let mut number = || std::str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok();
-        let advice = Advice {
-            threads: number()?,
-            iterations_per_team: number()?.max(1),
-            most_teams: number()?,
-            whatever_thread_limit: number()? != 0,
-        };
-        let length = number()? as usize;
-        Some((String::from_utf8(fields.next()?.get(..length)?.into()).ok()?, advice))
-    }
-}
+const LAUNCHER: &str = "__tgt_target_kernel";
+const NO_WAIT: i64 = 1;
 
 /// A call of libomptarget that launches a kernel.
 pub struct Launch {
@@ -64,19 +14,54 @@ pub struct Launch {
 /// The fields of the launch's argument record, by offset.
 #[derive(Clone, Copy)]
 pub enum LaunchField {
+    /// Arrays with an element for each map: what the kernel's parameter stands for, the first byte
+    /// that is mapped, the length and the [`MapType`].
+    Bases = 8,
+    Starts = 16,
+    Sizes = 24,
+    Types = 32,
+    Mappers = 48,
     /// 64 bits; zero if unknown.
     Iterations = 56,
+    Flags = 64,
     /// 32 bits; zero without a clause.
     Teams = 72,
     Threads = 84,
 }
 
+/// How libomptarget treats one entry in a launch's list of maps.
+#[derive(Clone, Copy, PartialEq)]
+pub struct MapType(pub u64);
+
+impl MapType {
+    const TO_AND_FROM: u64 = 3;
+    const PARAMETER: u64 = 0x20;
+    const LITERAL: u64 = 0x100;
+    const IMPLICIT: u64 = 0x200;
+    const PARENT_SHIFT: u32 = 48;
+
+    /// The kernel gets the entry's base as it is.
+    pub const BY_VALUE: MapType = MapType(MapType::LITERAL | MapType::PARAMETER);
+
+    pub fn is_parameter(self) -> bool {
+        self.0 & MapType::PARAMETER != 0
+    }
+
+    /// Whether this is a parameter with `map(tofrom)` and no modifier.
+    pub fn is_plain_round_trip(self) -> bool {
+        self.0 & !MapType::IMPLICIT == MapType::TO_AND_FROM | MapType::PARAMETER
+    }
+
+    pub fn is_member_of(self, entry: usize) -> bool {
+        self.0 >> MapType::PARENT_SHIFT == entry as u64 + 1
+    }
+}
+
 impl Launch {
     pub fn all(host: Module) -> Vec<Launch> {
-        let calls =
-            host.function("__tgt_target_kernel").into_iter().flat_map(|launcher| launcher.value().users());
+        let calls = host.function(LAUNCHER).into_iter().flat_map(|launcher| launcher.value().users());
         let read = |call: Value| {
-            let [.., region, _] = call.calls("__tgt_target_kernel").then(|| call.arguments())?[..] else {
+            let [.., region, _] = call.calls(LAUNCHER).then(|| call.arguments())?[..] else {
                 return None;
             };
             let kernel = region.name().strip_prefix('.')?.strip_suffix(".region_id")?.into();
@@ -87,5 +72,30 @@ impl Launch {
 
     pub fn field(&self, b: &Builder, field: LaunchField) -> Value {
         b.offset(self.call.operand(5), b.i64(field as u64))
+    }
+
+    /// 64 bits; -1 stands for the default device.
+    pub fn device(&self) -> Value {
+        self.call.operand(1)
+    }
+
+    /// The types of the maps, if the call waits for its kernel and no user-defined mapper adds more.
+    pub fn settled_maps(&self) -> Option<Vec<MapType>> {
+        let waits = self.call.has_op(Op::Call) && self.stored(LaunchField::Flags)?.as_int()? & NO_WAIT == 0;
+        let types = self.stored(LaunchField::Types)?.as_global()?.fixed_contents()?;
+        let types =
+            (0..).map_while(|index| types.element(index)).map(|ty| Some(MapType(ty.as_int()? as u64)));
+        (waits && self.stored(LaunchField::Mappers)?.is_zero()).then(|| types.collect())?
+    }
+
+    /// What clang stores in a field right before the call.
+    fn stored(&self, field: LaunchField) -> Option<Value> {
+        let module = self.call.module();
+        let (record, start) = module.base_and_offset(self.call.operand(5));
+        let earlier = std::iter::successors(self.call.previous(), |each| each.previous());
+        let mut stores = earlier.filter(|each| each.has_op(Op::Store));
+        let is_field =
+            |store: &Value| module.base_and_offset(store.operand(1)) == (record, start + field as i64);
+        stores.find(is_field).map(|store| store.operand(0))
     }
 }

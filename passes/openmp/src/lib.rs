@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod advice;
 mod assertions;
 mod draft;
 mod effects;
@@ -23,13 +24,14 @@ mod regions;
 mod runtime;
 mod workshare;
 
+pub use advice::{Advice, Grid};
 pub use assertions::functions_with_assertions;
 pub use draft::Draft;
 pub use effects::Effects;
 pub use element_loop::ElementLoop;
 pub use globalized::Globalized;
 pub use kernel::{Configuration, Kernel, LaunchCounter, Mode};
-pub use launch::{Advice, Launch, LaunchField};
+pub use launch::{Launch, LaunchField, MapType};
 pub use marker::Marker;
 pub use obstacle::{Obstacle, Refusal};
 pub use program::Program;

@@ -25,16 +25,18 @@ pub enum Marker {
     Pin,
     /// Takes a condition under which small teams suit the kernel.
     PreferSmallTeams,
+    /// Takes the number of threads beyond which a team has no use for any, or zero.
+    MostThreads,
 }
 
 use Marker::*;
 
 impl Marker {
-    const ALL: [Marker; 10] =
-        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams];
+    const ALL: [Marker; 11] =
+        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams, MostThreads];
 
     fn name(self) -> &'static str {
-        ["thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer"]
+        ["thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer", "most"]
             [self as usize]
     }
 
@@ -52,6 +54,10 @@ impl Marker {
         function.calls().into_iter().filter_map(|call| Some((call, Marker::of(call)?))).collect()
     }
 
+    pub fn first_in(self, function: Function) -> Option<Value> {
+        function.calls().into_iter().find(|&call| self.is(call))
+    }
+
     pub fn get(self, b: &Builder) -> Value {
         self.call(b, &[])
     }
@@ -64,7 +70,7 @@ impl Marker {
             Thread | Size | Team | Teams => (module.int(32), PURE),
             Memory => (module.pointer(0), PURE),
             Enter => (module.int(1), FIXED),
-            Barrier | Leave | Pin | PreferSmallTeams => (module.void(), FIXED),
+            Barrier | Leave | Pin | PreferSmallTeams | MostThreads => (module.void(), FIXED),
         };
         let ty = result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
         b.call(module.declare(&format!("{PREFIX}{}", self.name()), ty, flags), arguments)

@@ -1,7 +1,7 @@
 //! Which parallel region each block of a draft lies in.
 
 use crate::Marker;
-use ompforge_llvm::{Block, Builder, Function, Value};
+use ompforge_llvm::{Block, Builder, Function, Op, Value};
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,10 +14,21 @@ impl Region {
         self.enter.operand(0)
     }
 
-    /// The value of a constant `num_threads` clause.
-    pub fn requested_threads(self) -> Option<u32> {
-        let limits = self.width().calls("llvm.umin").then(|| self.width().arguments())?;
-        limits.into_iter().find_map(Value::as_int)?.try_into().ok()
+    /// The value of a `num_threads` clause, if nothing else narrows the region. Zero asks for the whole team.
+    pub fn requested_threads(self) -> Option<Value> {
+        let width = self.width();
+        let guarded = width.has_op(Op::Select) && Marker::Size.is(width.operand(1));
+        let least = if guarded { width.operand(2) } else { width };
+        let [left, right] = least.calls("llvm.umin").then(|| least.arguments())?[..] else { return None };
+        [(left, right), (right, left)]
+            .into_iter()
+            .find(|&(_, size)| Marker::Size.is(size))
+            .map(|(request, _)| request)
+    }
+
+    /// Only before any of its constructs is lowered.
+    pub fn set_width(self, width: Value) {
+        self.enter.set_operand(0, width);
     }
 
     pub fn has_whole_team(self) -> bool {

@@ -118,6 +118,11 @@ impl Runtime {
         })
     }
 
+    /// Whether a function is part of the runtime, be it in its interface or behind it.
+    pub fn owns(function: Function) -> bool {
+        Runtime::of_function(function).is_some() || function.name().starts_with("_ZN4ompx")
+    }
+
     /// Whether the call reads or writes what the runtime's start-up prepares.
     pub fn needs_state(self) -> bool {
         !matches!(self, Runtime::Lock | Runtime::Hardware | Runtime::Stateless)

@@ -10,6 +10,8 @@ use std::str::FromStr;
 
 /// Holds the options for a plugin loaded into clang or a linker, separated by `;`.
 pub const ENVIRONMENT_VARIABLE: &str = "OMPFORGE_OPTIONS";
+/// When set while a program runs, libomptarget copies its reduction variables as it does without the plugin.
+pub const COPY_RESULTS_VARIABLE: &str = "OMPFORGE_COPY_RESULTS";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {

@@ -123,7 +123,7 @@ fn rewrite(
         (configuration.max_threads != kernel.configuration.max_threads).then(|| configuration.largest_team());
     let registers = rewrite.registers.filter(|_| loops::calls_only_light_functions(rewrite.draft.function));
     let remarks = std::mem::take(&mut rewrite.remarks);
-    rewrite.advice.inspect(|advice| advice.publish(kernel.function));
+    rewrite.advice.iter().for_each(|advice| advice.publish(kernel.function));
     rewrite.draft.commit();
     for remark in remarks {
         kernel.function.diagnose(remark.kind, remark.location, remark.id, &remark.text);

@@ -4,6 +4,7 @@
 
 mod bisect;
 mod fp_strict;
+mod host;
 mod kernels;
 mod lds;
 mod lds_facts;
@@ -15,7 +16,7 @@ mod spmd;
 mod team;
 mod team_memory;
 
-use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
+use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_function_pass, add_pass, fail};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
 use runner::{Runner, Stage};
 
@@ -37,6 +38,7 @@ impl Plugin for Ompforge {
             PipelineParsing::Parsed
         });
         builder.add_pipeline_start_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileStart)));
+        builder.add_peephole_ep_callback(|passes, _| add_function_pass(passes, team_memory::wear_shields));
         builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
         builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));

@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, kernels, lds, loops, reduce, spin};
+use crate::{fp_strict, host, kernels, lds, reduce, spin, team_memory};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
@@ -32,11 +32,24 @@ impl Runner {
         changed |= self.keep_arithmetic_strict(module);
         changed |= self.rewrite_kernels(module);
         if matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && !is_gpu_module(module) {
-            changed |= self.step(module, &[Pass::Loops], || loops::follow_advice(module));
+            for pass in host::PASSES {
+                changed |= self.step(module, &[pass], || host::follow_advice(module, pass));
+            }
             changed |= self.options.spin && spin::run(module);
         }
         changed |= starts && reduce::reject_unsupported(module);
+        changed |= self.shield_loops(module);
         changed | self.lower_lds(module)
+    }
+
+    fn shield_loops(&self, module: Module) -> bool {
+        let rounds = match self.stage {
+            Stage::CompileStart => 1,
+            Stage::LinkStart => 2,
+            _ => return team_memory::drop_shields(module),
+        };
+        is_gpu_module(module)
+            && self.step(module, &[Pass::TeamMemory], || team_memory::raise_shields(module, rounds))
     }
 
     fn rewrite_kernels(&self, module: Module) -> bool {

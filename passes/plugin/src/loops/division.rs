@@ -56,11 +56,11 @@ fn step_of(shape: &Loop, counter: Value) -> Option<Value> {
     Some(next.operand(1)).filter(|&step| !shape.defines(step))
 }
 
-fn is_signed(division: Value) -> bool {
+pub fn is_signed(division: Value) -> bool {
     matches!(division.op(), Some(Op::SDiv | Op::SRem))
 }
 
-fn divisions_of(value: Value) -> Vec<Value> {
+pub fn divisions_of(value: Value) -> Vec<Value> {
     let divides = |user: &Value| matches!(user.op(), Some(Op::SDiv | Op::UDiv | Op::SRem | Op::URem));
     let by_other = |user: &Value| user.operand(0) == value && user.operand(1) != value;
     value.users().into_iter().filter(divides).filter(by_other).collect()
@@ -147,6 +147,14 @@ fn substitute(division: Value, quotient: Value, remainder: Value, fits_signed: b
     let dividends = dividends.collect();
     division.replace_and_erase(quotient);
     dividends
+}
+
+/// The remainders that go with a quotient, however they are spelled.
+pub fn remainders_of(quotient: Value) -> Vec<Value> {
+    let op = if is_signed(quotient) { Op::SRem } else { Op::URem };
+    let matches = |each: &Value| each.has_op(op) && each.operands() == quotient.operands();
+    [subtractions_of_multiple(quotient), quotient.operand(0).users().into_iter().filter(matches).collect()]
+        .concat()
 }
 
 /// Finds `x - x / d * d`, clang's spelling of a remainder.

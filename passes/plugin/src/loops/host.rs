@@ -1,44 +1,79 @@
 //! The host's half of `omp-loops`: launches a rewritten kernel with the geometry that suits it.
 //!
 //! libomptarget's own choice stops at 3,200 teams and shrinks blocks to one warp for short loops.
-//! A launch that names teams or threads stays as it is, and libomptarget still applies `OMP_*` limits.
+//! What a launch names stays as it is, and libomptarget still applies `OMP_*` limits.
 
-use ompforge_llvm::{Builder, Module};
-use ompforge_openmp::{Advice, Launch, LaunchField};
+use super::geometry::PROCESSORS;
+use ompforge_llvm::{Builder, Value};
+use ompforge_openmp::{Advice, Grid, Launch, LaunchField};
 
-const DONE: &str = "ompforge.advised";
-const STOCK_MOST_TEAMS: u32 = 3200;
+const STOCK_MOST_TEAMS: u64 = 3200;
+const STOCK_FEWEST_THREADS: u64 = 32;
+/// The threads that keep a processor's loads in flight.
+const BUSY_THREADS: u64 = 1024;
 
-/// Returns whether the module changed.
-pub fn follow_advice(module: Module) -> bool {
-    let launches: Vec<Launch> =
-        Launch::all(module).into_iter().filter(|launch| !launch.call.has_tag(DONE)).collect();
-    if launches.is_empty() {
-        return false;
-    }
-    let advice = Advice::all(module);
-    let advised: Vec<_> =
-        launches.iter().filter_map(|launch| Some((launch, *advice.get(&launch.kernel)?))).collect();
-    advised.iter().for_each(|&(launch, advice)| set_geometry(launch, advice));
-    !advised.is_empty()
+/// What the launch asks for so far, in 64 bits. Zero leaves a number open.
+struct Request {
+    teams: Value,
+    threads: Value,
+    iterations: Value,
 }
 
-fn set_geometry(launch: &Launch, advice: Advice) {
+pub fn set_geometry(launch: &Launch, advice: Advice) {
     let b = Builder::before(launch.call);
-    let [teams, threads] = [LaunchField::Teams, LaunchField::Threads].map(|field| launch.field(&b, field));
-    let [named_teams, named_threads] = [teams, threads].map(|field| b.load(b.module().int(32), field));
+    let fields = [LaunchField::Teams, LaunchField::Threads].map(|field| launch.field(&b, field));
+    let [teams, threads] = fields.map(|field| b.widen(b.load(b.module().int(32), field)));
     let iterations = b.load(b.module().int(64), launch.field(&b, LaunchField::Iterations));
-    let each = u64::from(advice.iterations_per_team);
-    let wanted = b.udiv(b.add(iterations, b.i64(each - 1)), b.i64(each));
-    let wanted = b.narrow(b.umin(wanted, b.i64(advice.most_teams.into())));
-
-    // Advice on teams alone only lifts libomptarget's cap.
-    let fewest = if advice.threads == 0 { STOCK_MOST_TEAMS } else { 0 };
-    let named = if advice.whatever_thread_limit { named_teams } else { b.or(named_teams, named_threads) };
     // For an empty loop whose bounds are far apart, clang's count wraps to a huge number.
-    let credible = b.ule(iterations, b.i64(i32::MAX as u64));
-    let applies = b.and(b.and(b.is_zero(named), credible), b.ult(b.i32(fewest), wanted));
-    b.store(b.select(applies, wanted, named_teams), teams);
-    b.store(b.select(applies, b.i32(advice.threads), named_threads), threads);
-    launch.call.set_tag(DONE, true);
+    let iterations = b.select(b.ule(iterations, b.i64(i32::MAX as u64)), iterations, b.i64(0));
+    let request = Request { teams, threads, iterations };
+    let (applies, advised) = match advice {
+        Advice::Grid(grid) => request.grid(&b, grid, b.or(teams, threads)),
+        Advice::GridOfLoneThreads(grid) => request.grid(&b, grid, teams),
+
+        Advice::SpreadOut { teams } => request.spread_out(&b, teams.into()),
+        Advice::Widen { usual_threads, most_threads } => request.widen(&b, usual_threads, most_threads),
+        Advice::Results(_) => unreachable!("no geometry"),
+    };
+    for ((field, old), new) in fields.into_iter().zip([teams, threads]).zip(advised) {
+        b.store(b.narrow(b.select(applies, new, old)), field);
+    }
+}
+
+/// Whether some advice applies, and its teams and threads.
+type Choice = (Value, [Value; 2]);
+
+impl Request {
+    fn teams_of(&self, b: &Builder, iterations_per_team: Value) -> Value {
+        b.udiv(b.add(self.iterations, b.sub(iterations_per_team, b.i64(1))), iterations_per_team)
+    }
+
+    fn grid(&self, b: &Builder, grid: Grid, named: Value) -> Choice {
+        let teams = self.teams_of(b, b.i64(grid.iterations_per_team.into()));
+        let teams = b.umin(teams, b.i64(grid.most_teams.into()));
+        // Advice on teams alone only lifts libomptarget's cap.
+        let fewest = if grid.threads == 0 { STOCK_MOST_TEAMS } else { 0 };
+        (b.and(b.is_zero(named), b.ult(b.i64(fewest), teams)), [teams, b.i64(grid.threads.into())])
+    }
+
+    fn spread_out(&self, b: &Builder, teams: u64) -> Choice {
+        let stock =
+            self.teams_of(b, b.select(b.is_zero(self.threads), b.i64(STOCK_FEWEST_THREADS), self.threads));
+        let teams = b.umin(self.iterations, b.i64(teams));
+        (b.and(b.is_zero(self.teams), b.ult(stock, teams)), [teams, self.threads])
+    }
+
+    fn widen(&self, b: &Builder, usual_threads: u32, most_threads: u32) -> Choice {
+        let named_or = |value: Value, other: Value| b.select(b.is_zero(value), other, value);
+        // -1 stands for a region without `teams`.
+        let teams = b.select(b.eq(self.teams, b.i64(u32::MAX.into())), b.i64(1), self.teams);
+        let launched = named_or(teams, b.i64(STOCK_MOST_TEAMS));
+        let busy = b.umin(named_or(self.iterations, launched), launched);
+        let sizes = std::iter::successors(Some(u64::from(usual_threads)), |size| Some(2 * size));
+        let wider = sizes.skip(1).take_while(|&size| size <= most_threads.into());
+        let threads = wider.fold(b.i64(0), |threads, size| {
+            b.select(b.ule(busy, b.i64(u64::from(PROCESSORS) * BUSY_THREADS / size)), b.i64(size), threads)
+        });
+        (b.is_zero(self.threads), [self.teams, threads])
+    }
 }

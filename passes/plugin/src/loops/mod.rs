@@ -13,16 +13,20 @@ mod bounds;
 mod division;
 mod geometry;
 mod host;
+mod interchange;
 mod quotient;
 mod strided;
+mod strides;
+mod team_size;
 mod weight;
+mod width;
 
-pub use host::follow_advice;
+pub use host::set_geometry;
 pub use weight::calls_only_light_functions;
 
 use crate::reduce;
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Dominators, Expression, Value};
+use ompforge_llvm::{Builder, Dominators, Expression, Loop, Value};
 use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Schedule, Workshare};
 use ompforge_options::Pass;
 
@@ -32,13 +36,21 @@ enum Strategy {
     /// One contiguous share for each team, in a region that opens once.
     OneShare,
     /// Hands the whole range to the inner loop, whose region has this width.
-    FusedOuter(Expression),
+    FusedOuter(Expression, Dealing),
     /// Strides over the threads of all teams.
-    FusedInner,
+    FusedInner(Dealing),
     /// Strides over the threads of one region.
     Strided,
     /// A `distribute` with no parallel region that strides over threads, each acting as a team.
     Spread,
+}
+
+/// How many iterations of a fused loop a team takes at a time.
+#[derive(Clone, Copy, PartialEq)]
+enum Dealing {
+    OneForEachThread,
+    /// Fewer, if that would leave processors idle. Worth its set-up only where iterations are long.
+    Evenly,
 }
 
 struct Plan {
@@ -56,10 +68,8 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     }
     // Control flow changes last, since the plans hold lists of blocks.
     plans.iter().for_each(|plan| apply(rewrite, plan));
-    for plan in &plans {
-        reshape(plan);
-        plan.share.call.erase();
-    }
+    plans.iter().filter_map(loop_over_chunks).for_each(strided::run_once);
+    plans.iter().for_each(|plan| plan.share.call.erase());
     for dispatch in &dispatches {
         rewrite.made("OF112", dispatch.start, "chunks are dealt to threads in turn, with no runtime or heap");
         bounds::dispatch(dispatch);
@@ -98,8 +108,11 @@ fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal
             .and_then(|i| Some((i, fused_width(&plans[i])?)));
         match fusion {
             Some((inner, width)) => {
-                (plans[outer].strategy, plans[inner].strategy) =
-                    (Strategy::FusedOuter(width), Strategy::FusedInner)
+                let is_long = |each: &IterationLoop| weight::runs_a_loop(&each.shape, rewrite.draft.program);
+                let evenly = !rewrite.observed.any() && plans[inner].iterations.as_ref().is_some_and(is_long);
+                let dealing = if evenly { Dealing::Evenly } else { Dealing::OneForEachThread };
+                plans[outer].strategy = Strategy::FusedOuter(width, dealing);
+                plans[inner].strategy = Strategy::FusedInner(dealing);
             }
             None => plans[outer].strategy = Strategy::OneShare,
         }
@@ -118,23 +131,35 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
     let (share, b) = (&plan.share, Builder::before(plan.share.call));
     let range = bounds::Range::load(&b, share);
     let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
+    let warp = rewrite.target.warp_size;
     let (thread, width) = share.place.thread_and_width(&b);
     let (member, members) = if share.distribute { (team, teams) } else { (thread, width) };
     match (&plan.strategy, share.schedule, &plan.iterations) {
-        (Strategy::FusedOuter(width), ..) => {
-            bounds::whole_range(&b, share, &range, width.build(&b), team, teams)
-        }
-        (Strategy::FusedInner, _, Some(iterations)) => {
-            let [team, teams, thread, width] = [team, teams, thread, width].map(|value| b.widen(value));
-            let progression = [b.add(b.mul(team, width), thread), b.mul(teams, width)];
-            strided::stride(
-                &b,
-                share,
-                iterations,
-                &range,
-                progression,
-                strided::gains_from_unrolling(&iterations.shape),
-            );
+        (Strategy::FusedOuter(width, dealing), ..) => bounds::whole_range(
+            &b,
+            share,
+            &range,
+            dealing.lanes(&b, &range, width.build(&b), warp),
+            team,
+            teams,
+        ),
+        (Strategy::FusedInner(dealing), _, Some(iterations)) => {
+            let lanes = dealing.lanes(&b, &range, width, warp);
+            let [team, teams, thread, lanes] = [team, teams, thread, lanes].map(|value| b.widen(value));
+            let mut first = b.add(b.mul(team, lanes), thread);
+            if *dealing == Dealing::Evenly {
+                first = b.select(b.ult(thread, lanes), first, b.i64(u64::MAX));
+            }
+            let progression = [first, b.mul(teams, lanes)];
+            let unroll = strided::gains_from_unrolling(&iterations.shape);
+            if !rewrite.observed.any() && interchange::for_coalescing(iterations, &range, share.signed) {
+                rewrite.made(
+                    "OF115",
+                    share.call,
+                    "loop order changed, so that neighbouring threads touch neighbouring elements",
+                );
+            }
+            strided::stride(&b, share, iterations, &range, progression, unroll);
             rewrite.made("OF110", share.call, "distribute and parallel for fused into one grid-stride loop");
         }
         (Strategy::Strided, _, Some(iterations)) => {
@@ -168,6 +193,21 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
     }
 }
 
+impl Dealing {
+    /// How many of a region's `width` threads get iterations.
+    fn lanes(self, b: &Builder, range: &bounds::Range, width: Value, warp: u32) -> Value {
+        if self == Dealing::OneForEachThread {
+            return width;
+        }
+        let teams = b.umin(Marker::Teams.get(b), b.i32(geometry::PROCESSORS));
+        let last = b.narrow(b.umin(b.widen(range.last), b.i64(i32::MAX as u64)));
+        let share = b.add(b.udiv(last, teams), b.i32(1));
+        // Whole warps keep their accesses aligned.
+        let rounded = b.and(b.add(share, b.i32(warp - 1)), b.i32(!(warp - 1)));
+        b.umin(b.select(b.ult(share, b.i32(warp)), share, rounded), width)
+    }
+}
+
 /// A thread's first iteration and its stride. Few iterations go to different blocks rather than to the
 /// lanes of one warp, and a launch that is limited to one team still runs them in order.
 fn spread(b: &Builder, range: &bounds::Range) -> [Value; 2] {
@@ -179,13 +219,12 @@ fn spread(b: &Builder, range: &bounds::Range) -> [Value; 2] {
     [b.select(b.ult(thread, lanes), b.add(b.mul(team, lanes), thread), beyond_any_range), b.mul(teams, lanes)]
 }
 
-fn reshape(plan: &Plan) {
-    let Some(iterations) = &plan.iterations else { return };
+/// The loop of clang's that a strategy leaves with only one round.
+fn loop_over_chunks(plan: &Plan) -> Option<&Loop> {
+    let iterations = plan.iterations.as_ref()?;
     match plan.strategy {
-        Strategy::FusedOuter(_) | Strategy::OneShare => strided::run_once(iterations.shape.header),
-        Strategy::FusedInner | Strategy::Strided | Strategy::Spread => {
-            iterations.chunk_loop.iter().for_each(|each| strided::run_once(each.header))
-        }
-        Strategy::AsWritten => {}
+        Strategy::FusedOuter(..) | Strategy::OneShare => Some(&iterations.shape),
+        Strategy::FusedInner(_) | Strategy::Strided | Strategy::Spread => iterations.chunk_loop.as_ref(),
+        Strategy::AsWritten => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bounds::Range;
 use super::quotient::split;
-use ompforge_llvm::{Block, Builder, Dominators, Loop, Op, Value};
+use ompforge_llvm::{Builder, Loop, Op, Value};
 use ompforge_openmp::{IterationLoop, Workshare};
 
 /// In instructions.
@@ -63,8 +63,8 @@ pub fn gains_from_unrolling(shape: &Loop) -> bool {
 }
 
 /// Makes a loop that tests at its top leave after the first round.
-pub fn run_once(header: Block) {
-    let shape = Loop::at(header, &Dominators::of(header.function())).expect("a loop when it was planned");
+pub fn run_once(planned: &Loop) {
+    let (header, shape) = (planned.header, planned.refreshed());
     let exit = header.split_edge(header.successors()[1]);
     for phi in header.phis() {
         let outside: Vec<Value> = phi.users().into_iter().filter(|&user| !shape.defines(user)).collect();

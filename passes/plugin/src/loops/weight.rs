@@ -1,6 +1,8 @@
 //! A rough measure of how many registers a loop wants.
 
-use ompforge_llvm::{Block, Dominators, Function, Loop, Op, Value};
+use ompforge_gpu::is_math_library;
+use ompforge_llvm::{Function, Loop, Op, Value, has_cycle};
+use ompforge_openmp::{Program, Runtime};
 
 /// In instructions, before optimization.
 const LIGHT: usize = 100;
@@ -12,15 +14,36 @@ pub fn is_light(shape: &Loop) -> bool {
     weight(shape.instructions(), CALL_DEPTH).is_some_and(|weight| weight <= LIGHT)
 }
 
-pub fn has_inner_loop(shape: &Loop) -> bool {
-    has_loop_header(&shape.blocks[1..], shape.header.function())
+/// Whether the loop would be light but for its divisions and calls of the math library.
+pub fn is_moderate(shape: &Loop) -> bool {
+    let is_math = |each: &Value| each.has_op(Op::FDiv) || calls_only_math(*each, CALL_DEPTH);
+    let rest = shape.instructions().into_iter().filter(|each| !is_math(each)).collect();
+    !has_inner_loop(shape) && weight(rest, CALL_DEPTH).is_some_and(|weight| weight <= LIGHT)
 }
 
-fn has_loop_header(blocks: &[Block], function: Function) -> bool {
-    let dominators = Dominators::of(function);
-    let loops_back =
-        |&block: &Block| block.predecessors().iter().any(|&from| dominators.block_dominates(block, from));
-    blocks.iter().any(loops_back)
+/// Also looks through the wrappers in clang's headers, which hold a single call.
+fn calls_only_math(call: Value, depth: u32) -> bool {
+    call.callee().is_some_and(|callee| {
+        let wraps = || {
+            let mut calls = callee.calls().into_iter().filter(|each| !each.calls("llvm.lifetime."));
+            matches!((calls.next(), calls.next()), (Some(only), None) if calls_only_math(only, depth - 1))
+        };
+        is_math_library(&callee.name())
+            || call.calls("llvm.sqrt")
+            || (depth > 0 && callee.blocks().len() == 1 && wraps())
+    })
+}
+
+pub fn has_inner_loop(shape: &Loop) -> bool {
+    has_cycle(&shape.blocks[1..])
+}
+
+/// Whether an iteration holds a loop, perhaps in one of the program's own functions.
+pub fn runs_a_loop(shape: &Loop, program: &Program) -> bool {
+    let callees = shape.instructions().into_iter().filter_map(Value::callee);
+    let is_users = |each: &Function| Runtime::of_function(*each).is_none() && !is_math_library(&each.name());
+    let mut reached = callees.filter(is_users).flat_map(|callee| program.reached_from(callee));
+    has_inner_loop(shape) || reached.any(|each| has_cycle(&each.blocks()))
 }
 
 /// Whether everything that a function calls is so small that LLVM inlines it.
@@ -40,7 +63,7 @@ fn weight(instructions: Vec<Value>, depth: u32) -> Option<usize> {
             let callee = instruction
                 .callee()
                 .filter(|callee| callee.has_final_body() && !callee.has_flag("noinline"))?;
-            if !callee.has_flag("alwaysinline") && has_loop_header(&callee.blocks(), callee) {
+            if !callee.has_flag("alwaysinline") && has_cycle(&callee.blocks()) {
                 return None;
             }
             // Most of an unoptimized function only moves values through its stack.

@@ -126,6 +126,11 @@ impl Record {
         b.call(self.combiner, &[list(into), list(other)]);
     }
 
+    /// Call this last. It lets the copies become registers before LLVM's own passes reason about the lists.
+    pub fn inline_combiner(self) {
+        self.combiner.value().users().into_iter().for_each(|call| _ = call.inline());
+    }
+
     /// Folds records `first`, `first + step` and so on below `end` of a table into `mine`.
     pub fn combine_packed(&self, b: &Builder, mine: &Copies, table: Table, [first, end, step]: [Value; 3]) {
         let other = self.temporaries(b);

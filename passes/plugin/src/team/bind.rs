@@ -1,18 +1,15 @@
 //! Replaces a draft's markers by the hardware's registers, barriers and memory.
-//!
-//! A converted generic kernel gets a second version for the launch that it expects, in which the
-//! team's size is a constant or a team is one warp. Any other launch takes the general version.
 
 mod scratch;
+mod versions;
+
+pub use versions::FEWEST_WARP_TEAMS;
 
 use super::runtime_state::Observers;
 use super::{Home, Rewrite, shared_budget};
 use ompforge_gpu::SHARED_ADDRESS_SPACE;
 use ompforge_llvm::{Builder, Expression, Function, Op, Value};
 use ompforge_openmp::{LaunchCounter, Marker, Mode, Obstacle, Refusal};
-
-/// Teams of one warp are worthwhile only while a block of them leaves room for others.
-const SMALL_TEAMS_SHARED_BYTES: u64 = 20 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -47,16 +44,17 @@ pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
 
     rewrite.draft.let_barriers_order_parameters();
 
-    let expected = expected_launch(rewrite, threads);
+    let expected = versions::expected(rewrite);
+    let has_warp_teams = expected.iter().any(|version| version.shape == Shape::Warp);
     let copies =
-        if matches!(expected, Some((Shape::Warp, _))) { threads / rewrite.target.warp_size } else { 1 };
+        if has_warp_teams { rewrite.draft.configuration.usual_team() / rewrite.target.warp_size } else { 1 };
     let shared = shared_variables(rewrite, threads, copies);
-    let special = expected.as_ref().map(|_| function.duplicate());
+    let bodies: Vec<Function> = expected.iter().map(|_| function.duplicate()).collect();
     let general = if one_thread { Shape::Thread } else { Shape::Block(None) };
     let keeps_state = bind_version(rewrite, function, general, &shared)?;
-    if let Some(((shape, suits), special)) = expected.zip(special) {
-        bind_version(rewrite, special, shape, &shared)?;
-        choose_version(rewrite, special, shape, threads, &suits);
+    for (version, body) in expected.iter().zip(bodies) {
+        bind_version(rewrite, body, version.shape, &shared)?;
+        version.put_first(rewrite, body);
     }
 
     if rewrite.was_generic() {
@@ -77,43 +75,6 @@ fn count_finished_teams(rewrite: &mut Rewrite) {
     // libomptarget provides the counters only along with scratch memory.
     let bytes = &mut rewrite.draft.configuration.scratch_bytes;
     *bytes = (*bytes).max(1);
-}
-
-/// The shape of the second version, and what the kernel's arguments must satisfy for it.
-fn expected_launch(rewrite: &mut Rewrite, threads: u32) -> Option<(Shape, Expression)> {
-    let (draft, function) = (&rewrite.draft, rewrite.draft.function);
-    let simple = !rewrite.observed.hardware && !rewrite.frame.uses_scratch() && !rewrite.is_sequential();
-    let optimized = !draft.kernel.function.has_flag("optnone");
-    if !(simple && optimized && rewrite.was_generic() && draft.configuration.max_threads > 0) {
-        return None;
-    }
-    let warps = u64::from(threads / rewrite.target.warp_size);
-    let fits = rewrite.frame.bytes_at(Home::Shared, threads) * warps <= SMALL_TEAMS_SHARED_BYTES;
-    let preference =
-        function.calls().into_iter().find(|&call| Marker::PreferSmallTeams.is(call)).filter(|_| fits);
-    if let Some(suits) = preference.and_then(|call| Expression::of_arguments(call.operand(0))) {
-        let text = "each team is one warp, several to a block, when there are many short iterations";
-        rewrite.made("OF113", preference?, text);
-        return Some((Shape::Warp, suits));
-    }
-    Some((Shape::Block(Some(threads)), Expression::of_arguments(function.module().int(1).constant(1))?))
-}
-
-fn choose_version(rewrite: &Rewrite, special: Function, shape: Shape, threads: u32, suits: &Expression) {
-    let (function, target) = (rewrite.draft.function, rewrite.target);
-    let b = function.prologue();
-    let as_expected = b.and(b.eq(target.block_size(&b), b.i32(threads)), b.freeze(suits.build(&b)));
-    // One team runs its iterations in order, and a program that is limited to one may count on that.
-    let as_expected = if shape == Shape::Warp {
-        b.and(as_expected, b.ult(b.i32(1), target.block_count(&b)))
-    } else {
-        as_expected
-    };
-    special.set_calling_convention(0);
-    let mut call = None;
-    b.return_if(as_expected, |b| call = Some(b.call(special, &function.parameters())));
-    assert!(call.is_some_and(Value::inline));
-    special.erase();
 }
 
 /// One variable for each slot in shared memory, with room for `copies` teams.
@@ -140,6 +101,9 @@ fn bind_version(
 ) -> Result<bool, Refusal> {
     let (target, b) = (rewrite.target, function.prologue());
     let mut teams = Teams::of(rewrite, &b, shape);
+    if shape == Shape::Block(None) {
+        teams.drop_idle_threads(function, &b)?;
+    }
     let in_scratch = scratch::place(rewrite, function, &b, &mut teams)?;
     let observers = Observers::find(&rewrite.draft, function);
     let team_in_block =
@@ -196,10 +160,26 @@ impl Teams {
             }
             Shape::Warp => {
                 let size = b.i32(target.warp_size);
-                let warps = b.i32(rewrite.draft.configuration.largest_team() / target.warp_size);
-                let team = b.add(b.mul(team, warps), b.udiv(thread, size));
-                Teams { thread: b.urem(thread, size), size, team, count: b.mul(count, warps) }
+                let warps = b.udiv(target.block_size(b), size);
+                let warp = b.add(b.mul(b.widen(team), b.widen(warps)), b.widen(b.udiv(thread, size)));
+                if rewrite.draft.configuration.names_teams() {
+                    // The named number of teams fills the first few blocks.
+                    b.return_if(b.ule(b.widen(count), warp), |_| {});
+                } else {
+                    count = b.mul(count, warps);
+                }
+                Teams { thread: b.urem(thread, size), size, team: b.narrow(warp), count }
             }
         }
+    }
+
+    fn drop_idle_threads(&mut self, function: Function, b: &Builder) -> Result<(), Refusal> {
+        let Some(call) = Marker::MostThreads.first_in(function) else { return Ok(()) };
+        let request = Expression::of_arguments(call.operand(0));
+        let request =
+            request.ok_or_else(|| Obstacle::UnknownShape("a num_threads clause").at(call))?.build(b);
+        self.size = b.select(b.is_zero(request), self.size, b.umin(request, self.size));
+        b.return_if(b.ule(self.size, self.thread), |_| {});
+        Ok(())
     }
 }

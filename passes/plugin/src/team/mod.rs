@@ -6,7 +6,7 @@ mod frame;
 mod runtime_state;
 mod sync;
 
-pub use bind::bind;
+pub use bind::{FEWEST_WARP_TEAMS, bind};
 pub use frame::{Frame, Home, Slot, shared_budget};
 
 use ompforge_gpu::Target;
@@ -30,7 +30,7 @@ pub struct Rewrite<'a> {
     /// The registers that are enough for each thread, where more threads at once are worth more.
     pub registers: Option<u32>,
     /// For the host, on how to launch the kernel.
-    pub advice: Option<Advice>,
+    pub advice: Vec<Advice>,
     /// Whether some team waits until those before it have ended.
     pub counts_finished_teams: bool,
     /// Reported only if the draft replaces its kernel.
@@ -67,7 +67,7 @@ impl<'a> Rewrite<'a> {
             threads_are_teams: false,
             useful_teams: None,
             registers: None,
-            advice: None,
+            advice: Vec::new(),
             counts_finished_teams: false,
             remarks: Vec::new(),
             barrier_counters: HashMap::new(),
@@ -109,6 +109,9 @@ impl<'a> Rewrite<'a> {
 }
 
 impl Observed {
+    pub fn any(self) -> bool {
+        self.threads || self.teams
+    }
     fn in_draft(draft: &Draft) -> Observed {
         use Runtime::*;
         let mut seen = Observed::default();

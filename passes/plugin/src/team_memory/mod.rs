@@ -9,8 +9,10 @@
 
 mod outside_drafts;
 mod overlay;
+mod shield;
 
 pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
+pub use shield::{drop_shields, raise_shields, wear_shields};
 
 use crate::team::{Frame, Home, Rewrite, Slot};
 use ompforge_llvm::{Builder, Location, Op, Uses, Value, reachable};

@@ -4,6 +4,7 @@ use std::path::{self, Path};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use ompforge_options::COPY_RESULTS_VARIABLE;
 use ompforge_options::symbol::Origin;
 use ompforge_replay::recording::{self, Request};
 
@@ -20,7 +21,7 @@ pub fn record(run: &str, kernel: &str, launch: u64, output: &Path) -> Result<()>
     let scratch = tempfile::tempdir_in(output)?;
     let request = Request { folder: path::absolute(&scratch)?, kernel: kernel.into(), launch };
     let mut program = shell::command(run);
-    program.env("LD_LIBRARY_PATH", env::join_paths(search_path)?);
+    program.env("LD_LIBRARY_PATH", env::join_paths(search_path)?).env(COPY_RESULTS_VARIABLE, "1");
     let status =
         program.env(Request::VARIABLE, serde_json::to_string(&request)?).status().context("cannot run sh")?;
 
