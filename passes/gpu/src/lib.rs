@@ -103,7 +103,8 @@ pub fn depends_on_geometry(call: Value) -> bool {
         || any(&AMD)
 }
 
-/// Whether the vendor's math library defines this name.
+/// Whether the vendor's math library defines this name, or clang does for complex arithmetic.
 pub fn is_math_library(name: &str) -> bool {
-    name.starts_with("__nv_") || name.starts_with("__ocml_") || name == "__nvvm_reflect"
+    const OTHERS: [&str; 5] = ["__nvvm_reflect", "__mulsc3", "__muldc3", "__divsc3", "__divdc3"];
+    name.starts_with("__nv_") || name.starts_with("__ocml_") || OTHERS.contains(&name)
 }

@@ -47,6 +47,11 @@ bool ompforge_ask_gate(Module *M, const char *Pass, const char *Target) {
   return M->getContext().getOptPassGate().shouldRunPass(Pass, Target);
 }
 
+bool ompforge_llvm_flag(const char *Name) {
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+  return Option && *static_cast<cl::opt<bool> *>(Option);
+}
+
 void ompforge_set_llvm_option(const char *Name, const char *Value) {
   if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name))
     Option->addOccurrence(0, Name, Value);

@@ -14,6 +14,7 @@ unsafe extern "C" {
     fn ompforge_set_gate(module: ModuleRef, optimizer: *mut c_void, ask: Answer, state: *mut c_void);
     fn ompforge_has_gate(module: ModuleRef) -> bool;
     fn ompforge_ask_gate(module: ModuleRef, pass: *const c_char, target: *const c_char) -> bool;
+    fn ompforge_llvm_flag(name: *const c_char) -> bool;
     fn ompforge_set_llvm_option(name: *const c_char, value: *const c_char);
 }
 
@@ -31,6 +32,11 @@ pub(crate) unsafe fn note_pipeline(builder: *mut c_void) {
 /// Whether a gate is being asked about a pass made by [`crate::plugin::add_pass`]: they share one C++ name.
 pub fn is_plugin_pass(name: &str) -> bool {
     name.contains("Pass<") && (name.ends_with("ModuleIR>") || name.ends_with("FunctionIR>"))
+}
+
+/// Whether the user gave LLVM `-openmp-opt-disable-spmdization`.
+pub fn llvm_keeps_kernels_generic() -> bool {
+    unsafe { ompforge_llvm_flag(c"openmp-opt-disable-spmdization".as_ptr()) }
 }
 
 /// Makes the back end print a function to standard error after each of its passes.

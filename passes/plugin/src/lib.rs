@@ -16,6 +16,7 @@ mod spmd;
 mod team;
 mod team_memory;
 
+use ompforge_llvm::gate;
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_function_pass, add_pass, fail};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
 use runner::{Runner, Stage};
@@ -63,5 +64,8 @@ fn named_runner(element: &str) -> Option<Runner> {
 
 fn options(parameters: &str) -> Options {
     let inherited = std::env::var(ENVIRONMENT_VARIABLE).unwrap_or_default();
-    format!("{inherited};{parameters}").parse().unwrap_or_else(|error| fail(&format!("{error}")))
+    let parsed = format!("{inherited};{parameters}").parse();
+    let mut options: Options = parsed.unwrap_or_else(|error| fail(&format!("{error}")));
+    options.disabled.extend(gate::llvm_keeps_kernels_generic().then_some(Pass::Spmd));
+    options
 }

@@ -67,6 +67,14 @@ exports! {
     fn nvvm_mulhi_ll(a: i64, b: i64) -> i64 { ((i128::from(a) * i128::from(b)) >> 64) as i64 }
     fn nvvm_mulhi_ull(a: u64, b: u64) -> u64 { ((u128::from(a) * u128::from(b)) >> 64) as u64 }
 
+    fn __ocml_isfinite_f32(value: f32) -> i32 { value.is_finite().into() }
+    fn __ocml_isfinite_f64(value: f64) -> i32 { value.is_finite().into() }
+    fn __ocml_isinf_f32(value: f32) -> i32 { value.is_infinite().into() }
+    fn __ocml_isinf_f64(value: f64) -> i32 { value.is_infinite().into() }
+    fn __ocml_isnan_f32(value: f32) -> i32 { value.is_nan().into() }
+    fn __ocml_isnan_f64(value: f64) -> i32 { value.is_nan().into() }
+    fn __ocml_signbit_f32(value: f32) -> i32 { value.is_sign_negative().into() }
+    fn __ocml_signbit_f64(value: f64) -> i32 { value.is_sign_negative().into() }
     fn __ocml_pown_f32(base: f32, exponent: i32) -> f32 { base.powf(exponent as f32) }
     fn __ocml_pown_f64(base: f64, exponent: i32) -> f64 { base.powf(exponent.into()) }
     fn __ocml_sincos_f32(angle: f32, cosine: &mut f32) -> f32 {

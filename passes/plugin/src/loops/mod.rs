@@ -27,7 +27,7 @@ pub use weight::calls_only_light_functions;
 use crate::reduce;
 use crate::team::Rewrite;
 use ompforge_llvm::{Builder, Dominators, Expression, Loop, Value};
-use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Schedule, Workshare};
+use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Runtime, Schedule, Workshare};
 use ompforge_options::Pass;
 
 enum Strategy {
@@ -90,6 +90,7 @@ fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal
     let mut plans: Vec<Plan> = Workshare::all(&rewrite.draft)?.into_iter().map(single).collect();
     // Neighbouring iterations tend to update the same element, which a thread can then keep in a register.
     let wants_neighbours = reduce::has_long_arrays(&rewrite.draft);
+    let asks_for_team = rewrite.draft.runtime_calls().iter().any(|&(_, each)| each == Runtime::TeamNum);
     for outer in (0..plans.len()).filter(|&index| plans[index].share.distribute).collect::<Vec<_>>() {
         let share = &plans[outer].share;
         let inner =
@@ -114,6 +115,8 @@ fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal
                 plans[outer].strategy = Strategy::FusedOuter(width, dealing);
                 plans[inner].strategy = Strategy::FusedInner(dealing);
             }
+            // A program that looks at team numbers gets the chunks that it is used to.
+            None if ours_to_choose && asks_for_team && !wants_neighbours => {}
             None => plans[outer].strategy = Strategy::OneShare,
         }
     }

@@ -22,6 +22,8 @@ const WARP_TEAM_ITERATIONS: u32 = 4;
 const WARP_TEAM_BLOCKS: u32 = 16384;
 /// With this much in registers for its reductions, a thread still fits the largest block.
 const LIGHT_RECORD_BYTES: u64 = 32;
+/// Every warp has a place in shared memory for each reduction.
+const ALL_RECORDS_BYTES: u64 = 128;
 
 pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     if rewrite.is_sequential() {
@@ -99,11 +101,15 @@ fn fits_largest_block(draft: &Draft, plans: &[Plan]) -> bool {
     let light = shapes.into_iter().all(|each| each.is_some_and(|each| weight::is_moderate(&each.shape)));
     let is_threads_own = |object: &Value| object.has_tag(Globalized::TAG) && !Draft::is_team_object(*object);
     let bytes = |reduction: &Reduction| reduction.items.iter().map(|item| item.bytes).sum::<Option<u64>>();
-    let small = |each: &Reduction| bytes(each).is_some_and(|bytes| bytes <= LIGHT_RECORD_BYTES);
+    let records: Option<Vec<u64>> =
+        Reduction::all(draft).ok().and_then(|all| all.iter().map(bytes).collect());
+    let small = |all: Vec<u64>| {
+        all.iter().all(|&each| each <= LIGHT_RECORD_BYTES) && all.iter().sum::<u64>() <= ALL_RECORDS_BYTES
+    };
     light
         && !draft.kernel.function.has_flag("optnone")
         && !draft.function.with_op(Op::Alloca).iter().any(is_threads_own)
-        && Reduction::all(draft).is_ok_and(|all| all.iter().all(small))
+        && records.is_some_and(small)
 }
 
 /// Records when teams of one warp suit a kernel that is one `distribute` loop around parallel regions.

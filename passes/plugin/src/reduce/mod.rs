@@ -63,8 +63,10 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (reductions, serial): (Vec<_>, Vec<_>) =
         Reduction::all(&rewrite.draft)?.into_iter().partition(|reduction| reduction.place.crew().is_some());
     let arrays = arrays::plan(rewrite, &reductions)?;
-    let records =
-        reductions.iter().map(|reduction| Record::plan(rewrite, reduction, &arrays.items_of(reduction)));
+    let regions = rewrite.draft.regions();
+    let records = reductions
+        .iter()
+        .map(|reduction| Record::plan(rewrite, reduction, &arrays.items_of(reduction), &regions));
     let records: Vec<Record> = records.collect::<Result<_, _>>()?;
 
     results::advise_host(rewrite, &reductions);

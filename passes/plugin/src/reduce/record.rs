@@ -24,6 +24,7 @@ pub struct Record {
     /// Whether the combiner is built-in operators alone.
     is_plain: bool,
     list_length: u64,
+    repeats: bool,
 }
 
 /// One value of a record: an address for each item. LLVM turns these into registers.
@@ -45,7 +46,12 @@ impl Table {
 
 impl Record {
     /// The reduction's items other than `arrays`.
-    pub fn plan(rewrite: &Rewrite, reduction: &Reduction, arrays: &[Item]) -> Result<Record, Refusal> {
+    pub fn plan(
+        rewrite: &Rewrite,
+        reduction: &Reduction,
+        arrays: &[Item],
+        regions: &Regions,
+    ) -> Result<Record, Refusal> {
         let refuse = |why| Obstacle::Reduction(why).at(reduction.call);
         if rewrite.draft.program.effects_of_function(reduction.combiner).intersects(Effects::OBSERVES) {
             return Err(refuse("has a combiner that may use the runtime; define what it calls in this file"));
@@ -76,7 +82,9 @@ impl Record {
             .combiner_without(arrays)
             .ok_or_else(|| Obstacle::UnknownShape("a combiner").at(reduction.call))?;
         let is_plain = combiner.calls().iter().all(|call| call.calls("llvm."));
-        Ok(Record { items, pieces, bytes, combiner, is_plain, list_length: reduction.items.len() as u64 })
+        let (list_length, repeats) =
+            (reduction.items.len() as u64, repeats_within_region(reduction.call, regions));
+        Ok(Record { items, pieces, bytes, combiner, is_plain, list_length, repeats })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -149,8 +157,7 @@ impl Record {
         mine: &Copies,
         holders: Value,
     ) {
-        let (target, thread, repeats) =
-            (rewrite.target, Marker::Thread.get(b), repeats_within_region(b.position()));
+        let (target, thread) = (rewrite.target, Marker::Thread.get(b));
         let warp_size = b.i32(target.warp_size);
         let first_of_warp = b.sub(thread, b.urem(thread, warp_size));
         let lanes = b.umin(b.sub(region.width(), first_of_warp), warp_size);
@@ -163,7 +170,7 @@ impl Record {
         b.if_then(b.ult(warp_size, holders), |b| {
             let partials = Table { start: rewrite.frame.allocate(b, slot), rows: most_warps };
             // The first warp may still be reading the last round's results.
-            if repeats {
+            if self.repeats {
                 rewrite.synchronize(b, region);
             }
             b.if_then(b.eq(thread, first_of_warp), |b| {
@@ -210,8 +217,7 @@ impl Record {
 }
 
 /// Whether `place` may run again before its region ends, where `omp-spmd` would put a barrier between.
-fn repeats_within_region(place: Value) -> bool {
-    let regions = Regions::of(place.function());
+fn repeats_within_region(place: Value, regions: &Regions) -> bool {
     let stays = |block: &Block| regions.place_of_block(*block).level > 0;
     let next = |block: Block| block.successors().into_iter().filter(stays);
     reachable(next(place.block()), next).contains(&place.block())

@@ -17,6 +17,7 @@ pub use shield::{drop_shields, raise_shields, wear_shields};
 use crate::team::{Frame, Home, Rewrite, Slot};
 use ompforge_llvm::{Builder, Location, Op, Uses, Value, reachable};
 use ompforge_openmp::{Draft, Effects, Globalized, Marker, Obstacle, Refusal, Regions};
+use std::collections::HashSet;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
@@ -27,11 +28,12 @@ pub enum Owner {
 pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (function, regions) = (rewrite.draft.function, rewrite.draft.regions());
     let shared = if rewrite.is_sequential() { Vec::new() } else { rewrite.draft.shared_objects(&regions) };
-    let others = function.with_op(Op::Alloca).into_iter().filter(|object| !shared.contains(object));
+    let is_shared: HashSet<Value> = shared.iter().copied().collect();
+    let others = function.with_op(Op::Alloca).into_iter().filter(|object| !is_shared.contains(object));
     let of_threads: Vec<Value> =
         others.filter(|&object| must_leave_stack(rewrite, &regions, object)).collect();
 
-    for group in overlay::groups(&shared, &regions) {
+    for group in overlay::groups(function, &shared, &regions) {
         let bytes = group.iter().filter_map(|object| object.allocated_bytes()).max();
         if let Some(bytes) = bytes {
             let others = if group.len() > 1 {
@@ -156,5 +158,6 @@ fn accumulates(object: Value) -> bool {
     let releases =
         |block: ompforge_llvm::Block| block.instructions().iter().any(|each| each.calls("llvm.stackrestore"));
     let next = |block: ompforge_llvm::Block| if releases(block) { Vec::new() } else { block.successors() };
-    reachable(next(object.block()), next).contains(&object.block())
+    object.block() != object.function().entry()
+        && reachable(next(object.block()), next).contains(&object.block())
 }

@@ -54,10 +54,10 @@ fn is_shield(instruction: Value) -> bool {
     instruction.calls(SHIELD)
 }
 
-/// It has no effects, but may not return, so nothing deletes it.
+/// It has no effects, but may throw, so nothing deletes it.
 fn declaration(module: Module) -> Function {
     let ty = module.void().function(&[module.int(32)]);
-    let shield = module.declare(SHIELD, ty, &["memory", "nofree", "nosync", "nounwind"]);
+    let shield = module.declare(SHIELD, ty, &["memory", "nofree", "nosync"]);
     shield.set_attribute("llvm.assume", "omp_no_openmp,ompx_spmd_amenable");
     shield
 }
