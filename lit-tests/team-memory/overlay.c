@@ -20,11 +20,11 @@ void in_turn(void) {
   {
     int *row = rows[omp_get_team_num()], first[N], second[N];
 #pragma omp parallel for
+    // REMARK: overlay.c:[[@LINE+1]]:{{.*}} 16384 bytes of team memory, used by 2 variables in turn [OF300]
     for (int i = 0; i < N; i++) first[i] = i;
 #pragma omp parallel for
     for (int i = 0; i < N; i++) row[i] = first[N - 1 - i];
 #pragma omp parallel for
-    // REMARK: overlay.c:[[@LINE+1]]:{{.*}} 16384 bytes of team memory, used by 2 variables in turn [OF300]
     for (int i = 0; i < N; i++) second[i] = 2 * row[i];
 #pragma omp parallel for
     for (int i = 0; i < N; i++) row[i] = second[i * 7 % N];
