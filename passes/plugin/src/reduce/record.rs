@@ -162,7 +162,7 @@ impl Record {
         let first_of_warp = b.sub(thread, b.urem(thread, warp_size));
         let lanes = b.umin(b.sub(region.width(), first_of_warp), warp_size);
         let holding_lanes = b.saturating_sub(holders, first_of_warp);
-        self.reduce_in_warp(b, target, mine, [lanes, holding_lanes], target.warp_size);
+        self.reduce_in_warp(b, target, mine, [lanes, holding_lanes, warp_size]);
 
         let most_warps = rewrite.draft.configuration.largest_team().div_ceil(target.warp_size);
         let slot =
@@ -180,40 +180,46 @@ impl Record {
             let warps = b.udiv(b.add(holders, b.i32(target.warp_size - 1)), warp_size);
             b.if_then(b.ult(thread, warp_size), |b| {
                 b.if_then(b.ult(thread, warps), |b| self.unpack(b, mine, partials, thread));
-                self.reduce_in_warp(
-                    b,
-                    target,
-                    mine,
-                    [warp_size, warps],
-                    most_warps.next_power_of_two().max(2),
-                );
+                self.reduce_in_warp(b, target, mine, [warp_size, warps, next_power_of_two(b, warps)]);
             });
         });
     }
 
-    /// All of a warp's first `lanes` take part, and the first `holders` of them, at most `span`, have a value.
-    fn reduce_in_warp(
-        &self,
-        b: &Builder,
-        target: Target,
-        mine: &Copies,
-        [lanes, holders]: [Value; 2],
-        span: u32,
-    ) {
+    /// All of a warp's first `lanes` take part, and the first `holders` of them have a value. `span` is a
+    /// power of two, beyond which no lane counts.
+    fn reduce_in_warp(&self, b: &Builder, target: Target, mine: &Copies, [lanes, holders, span]: [Value; 3]) {
         let (lane, other) = (b.urem(Marker::Thread.get(b), b.i32(target.warp_size)), self.temporaries(b));
-        // With no gaps, the first lane gets only what it should, and plain arithmetic may combine the rest.
-        let unguarded = b.and(b.bool(self.is_plain), b.ule(b.i32(span), holders));
-        b.repeat([b.i32(span / 2)], |b, [distance]| {
+        let round = |b: &Builder, [distance, lanes]: [Value; 2], combines: Value| {
             for ((piece, to), (_, from)) in
                 self.each_piece(b, &other).into_iter().zip(self.each_piece(b, mine))
             {
                 b.store(shuffle_down(b, target, b.load(piece.ty, from), [lane, distance, lanes]), to);
             }
-            let holds = b.and(b.ult(b.add(lane, distance), holders), b.ult(lane, distance));
-            b.if_then(b.or(holds, unguarded), |b| self.combine(b, mine, &other));
+            b.if_then(combines, |b| self.combine(b, mine, &other));
             (b.ult(b.i32(1), distance), [b.lshr(distance, b.i32(1))])
-        });
+        };
+        let first = [b.lshr(span, b.i32(1))];
+        // With no gaps, the first lane gets only what it should, and plain arithmetic may combine the rest.
+        let unguarded = |b: &Builder| {
+            b.repeat(first, |b, [distance]| round(b, [distance, b.i32(target.warp_size)], b.bool(true)));
+            []
+        };
+        // Unrolled, its tests would leave any loop around it, and hold every predicate register there.
+        let guarded = |b: &Builder| {
+            b.repeat_rolled(first, |b, [distance]| {
+                let holds = b.and(b.ult(b.add(lane, distance), holders), b.ult(lane, distance));
+                round(b, [distance, lanes], holds)
+            });
+            []
+        };
+        b.if_else(b.and(b.bool(self.is_plain), b.ule(span, holders)), unguarded, guarded);
     }
+}
+
+/// For a number above one.
+fn next_power_of_two(b: &Builder, number: Value) -> Value {
+    let zeros = b.intrinsic("llvm.ctlz", &[number.ty()], &[b.sub(number, b.i32(1)), b.bool(false)]);
+    b.shl(b.i32(1), b.sub(b.i32(32), zeros))
 }
 
 /// Whether `place` may run again before its region ends, where `omp-spmd` would put a barrier between.

@@ -153,7 +153,10 @@ impl Teams {
         }
         match shape {
             Shape::Block(None) => Teams { thread, size: target.block_size(b), team, count },
-            Shape::Block(Some(size)) => Teams { thread, size: b.i32(size), team, count },
+            Shape::Block(Some(size)) => {
+                b.intrinsic("llvm.assume", &[], &[b.ult(thread, b.i32(size))]);
+                Teams { thread, size: b.i32(size), team, count }
+            }
             Shape::Thread => {
                 b.return_if(b.not(b.is_zero(thread)), |_| {});
                 Teams { thread: b.i32(0), size: b.i32(1), team, count }
