@@ -52,6 +52,17 @@ void divided_by_hand(int count, int columns) {
   for (int n = 0; n < count; n++) EXPECT(cell[n / columns + n % columns * 32] == n + 1);
 }
 
+void short_last_plane(int count, int rows, int columns) {
+  // REMARK: interchange.c:[[@LINE+1]]:{{.*}} [OF115]
+  LOOP(num_teams(4))
+  for (int n = 0; n < count; n++) {
+    int rest = n % (rows * columns);
+    cell[n / (rows * columns) * 64 + rest % columns * 16 + rest / columns]++;
+  }
+  for (int n = 0; n < 3 * rows * columns; n++)
+    EXPECT(cell[n / (rows * columns) * 64 + n % columns * 16 + n / columns % rows] == (n < count));
+}
+
 // With one thread in all, each iteration sees what the ones before it wrote.
 void in_order(int teams) {
   // REMARK: interchange.c:[[@LINE+1]]:{{.*}} [OF115]
@@ -80,11 +91,22 @@ void dealt_as_written(int side) {
     for (int j = 0; j < side; j++) cell[i + j * side] = 0;
 }
 
+// A thread that assigns counts on meeting its iterations in increasing order.
+void last_match(int side) {
+  int last = -1;
+  LOOP(collapse(2) num_teams(2) reduction(max : last))
+  for (int i = 0; i < side; i++)
+    for (int j = 0; j < side; j++)
+      if (cell[i + j * side]) last = i * side + j;
+  EXPECT(last == side * side - side);
+}
+
 #define AFRESH(call) memset(cell, 0, sizeof cell), call
 
 int main(void) {
   AFRESH(by_columns(7, 13)), AFRESH(by_columns(1, 9)), AFRESH(by_columns(31, 1));
   AFRESH(reversed(3, 5, 7)), AFRESH(reversed(8, 1, 2)), middle_index();
   AFRESH(divided_by_hand(60, 6)), AFRESH(divided_by_hand(61, 6)), AFRESH(divided_by_hand(5, 9));
-  in_order(1);
+  AFRESH(short_last_plane(45, 5, 3)), AFRESH(short_last_plane(37, 5, 3)), in_order(1);
+  AFRESH(cell[9] = cell[94] = 1), last_match(10);
 }

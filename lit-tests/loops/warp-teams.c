@@ -69,6 +69,26 @@ void by_reduction(void) {
   EXPECT_ALL(67);
 }
 
+void by_assignment(void) {
+  EACH_ROW {
+    int count = 0;
+#pragma omp parallel for num_threads(64) reduction(+ : count)
+    for (int i = 0; i < 64; i++) count = 1;
+    sums[row] = count;
+  }
+  EXPECT_ALL(64);
+}
+
+void by_partial_sum(void) {
+  EACH_ROW {
+    int count = 0;
+#pragma omp parallel for num_threads(64) schedule(static, 1) reduction(+ : count)
+    for (int i = 0; i < 64; i++)
+      if (count++, i == 63) sums[row] = count;
+  }
+  EXPECT_ALL(1);
+}
+
 void by_atomic(void) {
   EACH_ROW {
     sums[row] = 0;
@@ -95,5 +115,5 @@ int main(void) {
   free_teams(9, 300);
   for (int row = 0; row < ROWS; row++) EXPECT(sums[row] == 5 * row + 10 + (row < 9) * (300 * row + 44850));
   named_geometry(1025, 32), named_geometry(1025, 48), named_geometry(4, 32);
-  by_reduction(), by_atomic(), by_carried_value();
+  by_reduction(), by_assignment(), by_partial_sum(), by_atomic(), by_carried_value();
 }

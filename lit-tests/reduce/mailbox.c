@@ -47,6 +47,16 @@ void already_mapped(void) {
   EXPECT(mapped == 1 + TOTAL);
 }
 
+// An implicit map takes what is there.
+void partly_mapped(void) {
+  int parts[4] = {0};
+#pragma omp target data map(tofrom : parts[2 : 1])
+#pragma omp target
+#pragma omp teams distribute parallel for num_teams(2) reduction(+ : parts[2 : 1])
+  for (int i = 0; i < N; i++) parts[2]++;
+  EXPECT(parts[2] == N);
+}
+
 // The pointer finds the variable among the launch's maps.
 // CHECK: from device to host, {{.*}} Name=aliased
 void second_name(void) {
@@ -108,5 +118,5 @@ void from_many_threads(void) {
 int main(void) {
   scalars(5), scalars(6), section(), already_mapped(), second_name(), only_sent(), not_waited_for();
   initialized_from_original(), on_device(omp_get_num_devices() - 1), on_device(omp_get_initial_device());
-  from_many_threads();
+  partly_mapped(), from_many_threads();
 }

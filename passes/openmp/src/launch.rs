@@ -4,6 +4,8 @@ use ompforge_llvm::{Builder, Module, Op, Value};
 
 const LAUNCHER: &str = "__tgt_target_kernel";
 const NO_WAIT: i64 = 1;
+const REQUIRES_ENTRY: i64 = 16;
+const UNIFIED_SHARED_MEMORY: i64 = 8;
 
 /// A call of libomptarget that launches a kernel.
 pub struct Launch {
@@ -68,6 +70,23 @@ impl Launch {
             Some(Launch { call, kernel })
         };
         calls.filter_map(read).collect()
+    }
+
+    /// Whether the program `requires unified_shared_memory`, so that a kernel can reach any host variable.
+    pub fn memory_is_unified(host: Module) -> bool {
+        // Where the flags and the data lie in an offload entry differs between versions, but not their order.
+        let mut entries =
+            host.globals().into_iter().filter(|each| each.name().starts_with(".offloading.entry."));
+        entries.any(|entry| {
+            let fields = entry.initializer().map(Value::operands).unwrap_or_default();
+            let has_no_address =
+                fields.iter().find(|each| each.ty().is_pointer()).is_some_and(|address| address.is_zero());
+            let mut numbers =
+                fields.into_iter().filter_map(Value::as_int).skip_while(|&each| each != REQUIRES_ENTRY);
+            has_no_address
+                && numbers.next().is_some()
+                && numbers.any(|each| each & UNIFIED_SHARED_MEMORY != 0)
+        })
     }
 
     pub fn field(&self, b: &Builder, field: LaunchField) -> Value {

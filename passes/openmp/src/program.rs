@@ -3,6 +3,7 @@
 use crate::effects::CallGraph;
 use crate::runtime::STAND_IN;
 use crate::{Effects, Globalized, Marker, Runtime, marker};
+use ompforge_gpu::is_math_library;
 use ompforge_llvm::{Builder, Function, Global, Module, Value};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -31,6 +32,16 @@ impl Program {
     /// A function, its known callees and the parallel regions that they open.
     pub fn reached_from(&self, function: Function) -> Vec<Function> {
         self.calls.reached(&[function])
+    }
+
+    /// The functions that the program defines, as opposed to the runtime and the math library.
+    pub fn own_functions(&self) -> Vec<Function> {
+        let is_entry = |each: &Function| {
+            let is_called = |user: &Value| user.callee() == Some(*each);
+            let open = !each.value().is_local_symbol() || !each.value().users().iter().all(is_called);
+            open && !each.is_declaration() && !Runtime::owns(*each) && !is_math_library(&each.name())
+        };
+        self.calls.reached(&self.module.functions().into_iter().filter(is_entry).collect::<Vec<_>>())
     }
 
     pub fn shared_variables(&self, function: Function) -> Vec<Global> {

@@ -16,10 +16,13 @@ pub fn follow_advice(module: Module, pass: Pass) -> bool {
         return false;
     }
     let (all, mut changed) = (Advice::all(module), false);
+    let copies = !Launch::memory_is_unified(module);
     for launch in &launches {
         for &advice in all.get(&launch.kernel).into_iter().flatten() {
             match (pass, advice) {
-                (Pass::Reduce, Advice::Results(parameters)) => reduce::use_mailbox(launch, parameters),
+                (Pass::Reduce, Advice::Results(parameters)) if copies => {
+                    reduce::use_mailbox(launch, parameters)
+                }
                 (Pass::Reduce, _) | (_, Advice::Results(_)) => continue,
                 _ => loops::set_geometry(launch, advice),
             }

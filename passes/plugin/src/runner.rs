@@ -38,11 +38,11 @@ impl Runner {
             changed |= self.options.spin && spin::run(module);
         }
         changed |= starts && reduce::reject_unsupported(module);
-        changed |= self.shield_loops(module);
+        changed |= self.shield(module);
         changed | self.lower_lds(module)
     }
 
-    fn shield_loops(&self, module: Module) -> bool {
+    fn shield(&self, module: Module) -> bool {
         let rounds = match self.stage {
             Stage::CompileStart => 1,
             Stage::LinkStart => 2,

@@ -52,15 +52,18 @@ pub fn for_coalescing(iterations: &IterationLoop, range: &Range, signed: bool) -
 fn renumber(iterations: &IterationLoop, range: &Range, levels: &[Level], fastest: usize) {
     let (counter, users) = (iterations.counter, iterations.counter.users());
     let (before, b) = (Builder::before(iterations.shape.entering.terminator()), Builder::after(counter));
-    let allowed =
+    let mut allowed =
         before.and(before.ult(before.i32(1), Marker::Teams.get(&before)), before.is_zero(range.first));
     let (mut number, mut extent, mut indices) = (counter, range.end(&before), Vec::new());
     for (depth, level) in levels.iter().enumerate() {
         let divisor = before.freeze(level.divisor.build(&before));
         // The division moves to where the program may not have run it.
         let divisor = before.select(before.is_zero(divisor), divisor.ty().constant(1), divisor);
+        // A short last row must not be reordered, at this level or inside it.
+        let (rows, exact) = whole_rows(&before, extent, divisor);
+        allowed = before.and(allowed, exact);
         let swaps = before.and(allowed, before.bool(depth >= fastest));
-        let (index, rest) = level.take_apart(&before, &b, [number, extent, divisor], swaps);
+        let (index, rest) = level.take_apart(&before, &b, number, before.select(swaps, rows, divisor), swaps);
         indices.push((index, divisor));
         (number, extent) = (rest, divisor);
     }
@@ -72,6 +75,14 @@ fn renumber(iterations: &IterationLoop, range: &Range, levels: &[Level], fastest
     }
     users.into_iter().for_each(|user| user.replace_operand(counter, number));
     replacements.into_iter().for_each(|(old, new)| old.replace_and_erase(new));
+}
+
+/// `extent / divisor`, and whether that is exact and all three are ordinary positive numbers.
+fn whole_rows(b: &Builder, extent: Value, divisor: Value) -> (Value, Value) {
+    let (ty, (rows, rest)) = (divisor.ty(), split(b, extent, divisor));
+    let is_small = |value| b.ult(b.sub(value, ty.constant(1)), ty.constant(i32::MAX as u64));
+    let positive = b.and(b.slt(ty.zero(), extent), b.and(is_small(rows), is_small(divisor)));
+    (rows, b.and(b.is_zero(rest), positive))
 }
 
 /// How the accesses move with the quotient of level `index`, or past the last level, with its remainder.
@@ -97,21 +108,16 @@ impl Level {
         (dividend.ty().int_bits() <= Some(64)).then_some(Level { dividend, quotient, remainders, divisor })
     }
 
-    /// An index, and a number below `divisor`, for each `number` below `extent`. The index runs fastest if
-    /// that is `allowed` and `divisor` divides `extent`.
+    /// Divides `number` into an index and the rest. If it `swaps` them, the index runs fastest.
     fn take_apart(
         &self,
         before: &Builder,
         b: &Builder,
-        [number, extent, divisor]: [Value; 3],
-        allowed: Value,
+        number: Value,
+        mut divisor: Value,
+        swaps: Value,
     ) -> (Value, Value) {
         let (ty, written) = (divisor.ty(), self.quotient.operand(1));
-        let (rows, rest) = split(before, extent, divisor);
-        let is_small = |value| before.ult(before.sub(value, ty.constant(1)), ty.constant(i32::MAX as u64));
-        let exact = before.and(before.is_zero(rest), before.and(is_small(rows), is_small(divisor)));
-        let swaps = before.and(before.and(allowed, exact), before.slt(ty.zero(), extent));
-        let mut divisor = before.select(swaps, rows, divisor);
         if written.has_op(Op::SExt) && written.operand(0).ty().int_bits() == Some(32) {
             // This spelling lets the remainder stay in 32 bits.
             divisor = before.cast(Op::SExt, before.narrow(divisor), ty);

@@ -66,8 +66,9 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
         geometry::spread_over_threads(rewrite, &mut plans);
         geometry::choose(rewrite, &plans);
     }
+    let may_reorder = !rewrite.observed.any() && reduce::may_regroup(&rewrite.draft);
     // Control flow changes last, since the plans hold lists of blocks.
-    plans.iter().for_each(|plan| apply(rewrite, plan));
+    plans.iter().for_each(|plan| apply(rewrite, plan, may_reorder));
     plans.iter().filter_map(loop_over_chunks).for_each(strided::run_once);
     plans.iter().for_each(|plan| plan.share.call.erase());
     for dispatch in &dispatches {
@@ -130,7 +131,7 @@ fn fused_width(inner: &Plan) -> Option<Expression> {
     Expression::of_arguments(inner.share.place.crew().filter(|_| one_each)?.width())
 }
 
-fn apply(rewrite: &mut Rewrite, plan: &Plan) {
+fn apply(rewrite: &mut Rewrite, plan: &Plan, may_reorder: bool) {
     let (share, b) = (&plan.share, Builder::before(plan.share.call));
     let range = bounds::Range::load(&b, share);
     let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
@@ -155,7 +156,7 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan) {
             }
             let progression = [first, b.mul(teams, lanes)];
             let unroll = strided::gains_from_unrolling(&iterations.shape);
-            if !rewrite.observed.any() && interchange::for_coalescing(iterations, &range, share.signed) {
+            if may_reorder && interchange::for_coalescing(iterations, &range, share.signed) {
                 rewrite.made(
                     "OF115",
                     share.call,

@@ -6,6 +6,7 @@
 use super::geometry::{BLOCK_SIZE, has_stock_size, more_teams, only_loop_has_effects, set_block_size};
 use super::{Plan, weight, width};
 
+use crate::reduce;
 use crate::team::{FEWEST_WARP_TEAMS, Rewrite};
 use ompforge_gpu::MAX_BLOCK_SIZE;
 use ompforge_llvm::{Expression, Op, Value};
@@ -32,16 +33,20 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     let regions = users_regions(&rewrite.draft);
     let block_is_open = !follow_constant_requests(rewrite) && has_stock_size(rewrite);
     let names_threads = !block_is_open || !regions.iter().all(|region| region.has_whole_team());
-    let any_width = !rewrite.observed.threads && width::is_unobservable(&rewrite.draft, plans);
+    let may_grow = !rewrite.observed.threads && width::threads_only_share_loops(&rewrite.draft, plans);
 
-    let may_shrink = any_width || !(names_threads || rewrite.observed.threads);
+    let may_shrink = if names_threads {
+        may_grow && reduce::may_regroup(&rewrite.draft)
+    } else {
+        !rewrite.observed.threads
+    };
     let small = may_shrink && prefer_small_teams(rewrite, plans, &regions).is_some();
     if small && block_is_open && !rewrite.draft.configuration.names_teams() {
         set_block_size(rewrite, BLOCK_SIZE);
         let iterations = WARP_TEAM_ITERATIONS * BLOCK_SIZE / rewrite.target.warp_size;
         rewrite.advice.push(Advice::Grid(more_teams(iterations, WARP_TEAM_BLOCKS)));
     }
-    if any_width && block_is_open && fits_largest_block(&rewrite.draft, plans) {
+    if may_grow && block_is_open && fits_largest_block(&rewrite.draft, plans) {
         let usual_threads = rewrite.draft.configuration.usual_team();
         set_block_size(rewrite, usual_threads);
         rewrite.draft.configuration.max_threads = MAX_BLOCK_SIZE.into();

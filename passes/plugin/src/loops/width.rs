@@ -4,18 +4,17 @@
 //! worksharing loop, or by a value that it carries from one of its iterations to the next.
 
 use super::Plan;
-use crate::reduce;
 use ompforge_llvm::{Block, Op, Uses, Value};
 use ompforge_openmp::{Draft, Effects, Reduction, Runtime};
 use std::collections::HashSet;
 
-/// For a kernel that asks the runtime nothing about its threads.
-pub fn is_unobservable(draft: &Draft, plans: &[Plan]) -> bool {
+/// Whether threads act only inside worksharing loops, and carry nothing but reductions through them.
+pub fn threads_only_share_loops(draft: &Draft, plans: &[Plan]) -> bool {
     let inner = plans.iter().filter(|plan| plan.share.place.crew().is_some());
-    let Some(loops) = inner.map(|plan| plan.iterations.as_ref()).collect::<Option<Vec<_>>>() else {
+    let loops: Option<Vec<_>> = inner.map(|plan| plan.iterations.as_ref()).collect();
+    let (Some(loops), Ok(reductions)) = (loops.filter(|all| !all.is_empty()), Reduction::all(draft)) else {
         return false;
     };
-    let Ok(reductions) = Reduction::all(draft) else { return false };
     let in_loops: HashSet<Block> = loops.iter().flat_map(|each| &each.shape.blocks).copied().collect();
     let once: HashSet<Block> = reductions.iter().flat_map(|each| &each.combination).copied().collect();
     let items: HashSet<Value> =
@@ -25,9 +24,7 @@ pub fn is_unobservable(draft: &Draft, plans: &[Plan]) -> bool {
         (Some(runtime), _) => {
             matches!(runtime, Runtime::StaticLoop { .. } | Runtime::Reduce { .. } | Runtime::Barrier)
         }
-        (_, Some(local)) if items.contains(&local) => {
-            each.has_op(Op::Store) && reduce::is_neutral(each.operand(0))
-        }
+        (_, Some(local)) if items.contains(&local) => each.has_op(Op::Store) && each.operand(0).is_constant(),
         (_, Some(local)) => {
             let uses = Uses::of(local);
             uses.writes.iter().chain(&uses.calls).all(|write| !in_loops.contains(&write.block()))

@@ -199,8 +199,16 @@ const IS_FREE: Helper = Helper {
         let fits = b.ult(b.sub(bytes, b.i64(1)), b.i64(MOST_BYTES));
         let alone = b.and(b.and(fits, b.eq(touching, b.i64(1))), b.ne(device, b.i32(u32::MAX)));
         let absent = |b: &Builder| {
-            let arguments = [b.convert(start, starts.ty()), device];
-            [b.is_zero(call_library(b, "omp_target_is_present", &[32, 0, 32], &arguments))]
+            // An implicit map may find any part of its variable on the device.
+            let [_, present] = b.repeat_rolled([b.i64(0), b.i32(0)], |b, [byte, _]| {
+                let arguments = [b.convert(b.add(start, byte), starts.ty()), device];
+                let (next, present) = (
+                    b.add(byte, b.i64(1)),
+                    call_library(b, "omp_target_is_present", &[32, 0, 32], &arguments),
+                );
+                (b.and(b.is_zero(present), b.ult(next, bytes)), [next, present])
+            });
+            [b.is_zero(present)]
         };
         b.if_else(alone, absent, |b| [b.bool(false)])[0]
     },

@@ -10,34 +10,26 @@ mod grid;
 mod mailbox;
 mod merge;
 mod record;
+mod regroup;
 mod results;
 mod runtime_length;
 mod update;
 
 pub use grid::places_without_waiting;
 pub use mailbox::use_mailbox;
+pub use regroup::may_regroup;
 pub use runtime_length::{reject_unsupported, repair_combiners};
 
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Function, Value};
+use ompforge_llvm::{Builder, Function};
 use ompforge_openmp::{Draft, Item, Kernel, Marker, Program, Reduction, Refusal, Runtime, combiner_of};
 use record::Record;
-use update::{Operator, Order};
 
 /// A longer array would not stay in registers.
 const SHORT_ARRAY_BYTES: u64 = 256;
 
 fn is_long(item: &Item) -> bool {
     item.has_computed_length() || (item.is_array() && item.bytes > Some(SHORT_ARRAY_BYTES))
-}
-
-/// Whether any number of private copies that start with this value add up to nothing.
-pub fn is_neutral(value: Value) -> bool {
-    let extremes = [Order::Signed, Order::Float]
-        .into_iter()
-        .flat_map(|order| [false, true].map(|largest| Operator::Extreme { largest, order }));
-    value.ty().int_bits() <= Some(64)
-        && extremes.chain([Operator::Add]).any(|operator| operator.has_identity(value))
 }
 
 pub fn has_long_arrays(draft: &Draft) -> bool {

@@ -1,35 +1,40 @@
-//! Keeps LLVM's `openmp-opt` from a miscompile of loops that change a variable through a call.
+//! Keeps LLVM's `openmp-opt` from two ways in which it replaces a load by the wrong value.
 //!
 //! ```text
-//! x = 1;
-//! do { use(x); advance(&x); } while (…);     // openmp-opt makes this use(1)
+//! x = 1; do { use(x); advance(&x); } while (…);     // becomes use(1)
+//! if (thread == 0) x = mine; barrier; use(x);       // becomes use(mine)
 //! ```
 //!
-//! It asks whether the callee can run between the store and the load, and overlooks the paths that pass the
-//! load once before. A *shield*, a call that it cannot see into, at the top of the loop makes the answer yes.
+//! In the first it overlooks the paths that pass the load before they reach the callee. In the second it
+//! forgets which thread stored. *Shields* make it give up: a call that it cannot see into at the top of the
+//! loop, and an entry for the variable in `llvm.compiler.used`. No shield outlives its pipeline.
 
-use ompforge_llvm::{Block, Builder, Dominators, Function, Module, Value, reachable};
+use ompforge_gpu::SHARED_ADDRESS_SPACE;
+use ompforge_llvm::{Block, Builder, Dominators, Function, Global, Module, Uses, Value, reachable};
 use ompforge_openmp::{Effects, Program, Runtime};
+use std::collections::HashSet;
 
 const SHIELD: &str = "ompforge_shield";
 
-/// `rounds` is how often `openmp-opt` will see the whole module. Returns whether any loop needed a shield.
+/// `rounds` is how often `openmp-opt` will see the whole module. Returns whether it added a shield.
 pub fn raise_shields(module: Module, rounds: u32) -> bool {
     let program = Program::new(module);
-    let is_exposed =
-        |each: &Function| !each.is_declaration() && !each.has_flag("optnone") && !Runtime::owns(*each);
-    let functions = module.functions().into_iter().filter(is_exposed);
-    let headers: Vec<Block> = functions.flat_map(|function| exposed_loops(&program, function)).collect();
-    for header in headers.iter().filter(|header| !is_shield(header.first_after_phis())) {
-        let b = Builder::before(header.first_after_phis());
+    let functions: Vec<Function> =
+        program.own_functions().into_iter().filter(|each| !each.has_flag("optnone")).collect();
+    let headers = functions.iter().flat_map(|&function| exposed_loops(&program, function));
+    let tops: Vec<Value> = headers.map(Block::first_after_phis).filter(|&top| !is_shield(top)).collect();
+    for b in tops.iter().copied().map(Builder::before) {
         b.call(declaration(module), &[b.i32(rounds)]);
     }
-    !headers.is_empty()
+    let variables = exposed_variables(&functions);
+    variables.iter().for_each(|variable| variable.value().attach(SHIELD, &[]));
+    module.keep_alive(&variables);
+    !(tops.is_empty() && variables.is_empty())
 }
 
-/// For LLVM's peephole hook, which follows each round. Returns whether the function changed.
+/// For LLVM's peephole hook, which follows each round. Loops need no shield after the last. Returns whether the function changed.
 pub fn wear_shields(function: Function) -> bool {
-    if function.module().function(SHIELD).is_none_or(|shield| shield.value().is_unused()) {
+    if function.module().function(SHIELD).is_none() {
         return false;
     }
     let shields: Vec<Value> = function.calls().into_iter().filter(|&call| is_shield(call)).collect();
@@ -44,22 +49,48 @@ pub fn wear_shields(function: Function) -> bool {
 
 /// For the end of a pipeline, which may have had no such hook. Returns whether there was a shield.
 pub fn drop_shields(module: Module) -> bool {
-    let Some(shield) = module.function(SHIELD) else { return false };
-    shield.value().users().into_iter().for_each(Value::erase);
-    shield.erase();
-    true
+    let variables: Vec<Global> =
+        module.globals().into_iter().filter(|each| each.value().attachment(SHIELD).is_some()).collect();
+    module.stop_keeping_alive(&variables);
+    for variable in &variables {
+        variable.value().detach(SHIELD);
+        variable.remove_dead_constants();
+        if variable.value().is_unused() {
+            variable.erase();
+        }
+    }
+    let shield = module.function(SHIELD).inspect(|shield| {
+        shield.value().users().into_iter().for_each(Value::erase);
+        shield.erase();
+    });
+    shield.is_some() || !variables.is_empty()
 }
 
 fn is_shield(instruction: Value) -> bool {
     instruction.calls(SHIELD)
 }
 
-/// It has no effects, but may throw, so nothing deletes it.
+/// It has no effects but may throw, so nothing deletes it.
 fn declaration(module: Module) -> Function {
     let ty = module.void().function(&[module.int(32)]);
     let shield = module.declare(SHIELD, ty, &["memory", "nofree", "nosync"]);
     shield.set_attribute("llvm.assume", "omp_no_openmp,ompx_spmd_amenable");
     shield
+}
+
+/// The variables that these functions may write, and whose every access `openmp-opt` could find.
+fn exposed_variables(functions: &[Function]) -> Vec<Global> {
+    let operands = functions.iter().flat_map(|each| each.instructions()).flat_map(Value::operands);
+    let constants = reachable(operands.filter(|each| each.is_constant()), Value::operands);
+    let is_exposed = |variable: &Global| {
+        let uses = Uses::of(variable.value());
+        let written = variable.address_space() == SHARED_ADDRESS_SPACE || !uses.writes.is_empty();
+        let is_listed =
+            uses.escapes.iter().flat_map(|user| user.users()).any(|list| list.name().starts_with("llvm."));
+        written && !is_listed
+    };
+    let variables = constants.into_iter().filter(|each| each.as_global().is_some() && each.is_local_symbol());
+    variables.filter_map(Value::as_global).filter(is_exposed).collect()
 }
 
 /// The headers of the loops that call one of the program's functions which writes memory.
@@ -68,7 +99,8 @@ fn exposed_loops(program: &Program, function: Function) -> Vec<Block> {
         let visible = call.callee().is_none_or(|callee| !callee.is_declaration() && !Runtime::owns(callee));
         visible && program.effects(*call).contains(Effects::WRITES)
     };
-    if !function.calls().iter().any(may_change) {
+    let calling: HashSet<Block> = function.calls().into_iter().filter(may_change).map(Value::block).collect();
+    if calling.is_empty() {
         return Vec::new();
     }
     let dominators = Dominators::of(function);
@@ -76,7 +108,7 @@ fn exposed_loops(program: &Program, function: Function) -> Vec<Block> {
         let latches =
             header.predecessors().into_iter().filter(|&from| dominators.block_dominates(header, from));
         let inside = reachable(latches, |block| if block == header { vec![] } else { block.predecessors() });
-        inside.into_iter().flat_map(Block::instructions).any(|each| each.is_call() && may_change(&each))
+        inside.iter().any(|block| calling.contains(block))
     };
     function.blocks().into_iter().filter(holds_call).collect()
 }
