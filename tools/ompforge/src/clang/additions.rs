@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ompforge_options::ENVIRONMENT_VARIABLE;
@@ -14,6 +14,8 @@ use crate::installation;
 
 #[derive(Clone, Debug, Default)]
 pub struct Additions {
+    /// The compiler's path, where its name would mean another program in the new environment.
+    pub compiler: Option<PathBuf>,
     /// Flags for every command.
     pub compile: Vec<OsString>,
     /// Flags for commands that link.
@@ -36,6 +38,7 @@ impl Additions {
         }
         search_path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
         self.environment.push(("PATH", env::join_paths(search_path)?));
+        self.compiler = clang.compiler_on_path();
         self.link.push(joined("-L", &toolchain.lib));
         self.add_for_linker(joined("-rpath=", &toolchain.lib));
         Ok(())

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -56,11 +56,17 @@ impl ClangCommand {
     /// Reads `[ccache] CLANG ARGS…`.
     pub fn read(words: Vec<OsString>) -> Result<Self> {
         let mut words = words.into_iter().peekable();
-        let cache = words.next_if(|word| COMPILER_CACHES.iter().any(|name| Path::new(word).ends_with(name)));
+        let cache = words.next_if(|word| is_cache(word.as_ref()));
         let compiler = words.next().context("the command names no compiler")?;
         let arguments: Vec<_> = words.collect();
         let expanded = expand(arguments.clone(), 0)?;
         Ok(ClangCommand { cache, compiler, arguments, expanded })
+    }
+
+    /// The program that the user's `PATH` gives the compiler's name. A cache in front skips its own links.
+    pub fn compiler_on_path(&self) -> Option<PathBuf> {
+        let links_to_cache = |path: &Path| path.canonicalize().is_ok_and(|target| is_cache(&target));
+        which::which_all(&self.compiler).ok()?.find(|path| self.cache.is_none() || !links_to_cache(path))
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -97,8 +103,9 @@ impl ClangCommand {
     /// The command with `additions`. Compile flags go first so that the user's override them, and
     /// link flags go after the user's libraries.
     pub fn command(&self, additions: &Additions) -> Command {
-        let mut command = Command::new(self.cache.as_ref().unwrap_or(&self.compiler));
-        command.args(self.cache.as_ref().map(|_| &self.compiler));
+        let compiler = additions.compiler.as_deref().map_or(self.compiler.as_os_str(), Path::as_os_str);
+        let mut command = Command::new(self.cache.as_deref().unwrap_or(compiler));
+        command.args(self.cache.as_ref().map(|_| compiler));
         let end_of_flags = self.arguments.iter().position(|argument| argument == "--");
         let (flags, inputs) = self.arguments.split_at(end_of_flags.unwrap_or(self.arguments.len()));
         add_quietly(&mut command, &additions.compile);
@@ -109,6 +116,10 @@ impl ClangCommand {
         command.args(inputs).envs(additions.environment.iter().cloned());
         command
     }
+}
+
+fn is_cache(program: &Path) -> bool {
+    COMPILER_CACHES.iter().any(|name| program.ends_with(name))
 }
 
 /// Keeps clang from warning about flags that only some of its jobs use.
