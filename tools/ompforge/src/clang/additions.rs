@@ -38,6 +38,8 @@ impl Additions {
         }
         search_path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
         self.environment.push(("PATH", env::join_paths(search_path)?));
+        // Otherwise ccache compares the host's preprocessed text, and misses an edit to device-only code.
+        self.environment.push(("CCACHE_DEPEND", "1".into()));
         self.compiler = clang.compiler_on_path();
         self.link.push(joined("-L", &toolchain.lib));
         self.add_for_linker(joined("-rpath=", &toolchain.lib));
