@@ -35,6 +35,11 @@ pub fn is_gpu_module(module: Module) -> bool {
     Vendor::of(module).is_some()
 }
 
+/// Whether the device link may be handed machine code, where it is otherwise always LLVM's IR.
+pub fn links_machine_code(module: Module) -> bool {
+    Vendor::of(module) == Some(Vendor::Nvidia)
+}
+
 /// Whether clang, left to itself, admits variable-length arrays in this module's device code.
 pub fn has_variable_length_arrays(module: Module) -> bool {
     Vendor::of(module) != Some(Vendor::Nvidia)

@@ -39,6 +39,8 @@ impl Runner {
         }
         changed |= starts && reduce::reject_unsupported(module);
         changed |= self.shield(module);
+        changed |= self.stage == Stage::CompileEnd
+            && self.step(module, &[Pass::TeamMemory], || team_memory::merge_across_objects(module));
         changed | self.lower_lds(module)
     }
 

@@ -13,9 +13,9 @@ use ompforge_llvm::{Expression, Op, Value};
 use ompforge_openmp::{Advice, Draft, Globalized, Marker, Reduction, Region, Runtime};
 
 /// Longer inner loops keep a whole block busy, and its data stays in the cache between them.
-const SHORT_REDUCTION: u32 = 1024;
-/// The same for loops with no reduction, which save no barriers.
-const SHORT_LOOP: u32 = 256;
+const SHORT_LOOP: u32 = 1024;
+/// The same for a lone loop with no reduction, which has no barriers to save.
+const SHORT_LONE_LOOP: u32 = 256;
 /// With this many, a warp each is enough however long their loops turn out.
 const TEAMS_THAT_FILL_A_GPU: u32 = 8192;
 /// Iterations for each team of one warp, and the blocks beyond which starting them is the larger cost.
@@ -139,10 +139,10 @@ fn prefer_small_teams(rewrite: &Rewrite, plans: &[Plan], regions: &[Region]) -> 
     let known: Vec<Expression> = inner.iter().filter_map(|plan| last(plan)).collect();
     let reduces =
         rewrite.draft.runtime_calls().iter().any(|(_, each)| matches!(each, Runtime::Reduce { .. }));
-    let (fewest, longest) = match (known.len() == inner.len(), reduces) {
-        (true, true) => (FEWEST_WARP_TEAMS, SHORT_REDUCTION),
-        (true, false) => (FEWEST_WARP_TEAMS, SHORT_LOOP),
-        (false, _) => (TEAMS_THAT_FILL_A_GPU, SHORT_REDUCTION),
+    let (fewest, longest) = match (known.len() == inner.len(), reduces || regions.len() > 1) {
+        (true, true) => (FEWEST_WARP_TEAMS, SHORT_LOOP),
+        (true, false) => (FEWEST_WARP_TEAMS, SHORT_LONE_LOOP),
+        (false, _) => (TEAMS_THAT_FILL_A_GPU, SHORT_LOOP),
     };
     let mut suits = b.not(at_most(rows, fewest - 1));
     for last in known {

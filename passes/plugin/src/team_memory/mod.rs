@@ -7,10 +7,12 @@
 //! | belongs to one thread, but may be shown to others | that thread's part of shared memory |
 //! | does not fit the kernel's budget | the launch's scratch memory |
 
+mod copies;
 mod outside_drafts;
 mod overlay;
 mod shield;
 
+pub use copies::merge_across_objects;
 pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
 pub use shield::{drop_shields, raise_shields, wear_shields};
 
