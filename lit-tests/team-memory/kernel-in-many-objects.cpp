@@ -1,6 +1,6 @@
 // A template's kernel takes its shared memory once, however many objects hold a copy of it.
 //
-// RUN: %device-ir sm_90 %s | FileCheck %s --check-prefix=IR
+// RUN: %cxx --offload-arch=sm_90 -O2 --offload-device-only -S %s -o - | FileCheck %s --check-prefix=PTX
 // RUN: %cxx --offload-arch=sm_90 -O2 -c %s -o %t.first.o
 // RUN: %cxx --offload-arch=sm_90 -O2 -c %s -o %t.second.o -Dmain=second
 // RUN: %cxx --offload-arch=sm_90 -O2 %t.first.o %t.second.o -o %t
@@ -9,15 +9,15 @@
 
 #include "../Inputs/expect.h"
 
-// IR-DAG: @__omp_offloading_{{.*}}_shared_32000_{{[0-9]+}}_0 = linkonce_odr {{.*}} addrspace(3)
-// CHECK:  "shared": 3{{[0-9][0-9][0-9][0-9],}}
+// PTX-DAG: .weak .shared {{.*}}_shared_32000_{{[0-9]+}}_0[32000]
+// CHECK:   "shared": 3{{[0-9][0-9][0-9][0-9],}}
 template <class T> void count(T *bins) {
 #pragma omp target teams distribute parallel for reduction(+ : bins[ : 8000]) num_teams(2)
   for (int i = 0; i < 100; i++) bins[i % 4 * 2000]++;
 }
 
 // Two kernels use this one, so it belongs to neither.
-// IR-DAG: @{{.*}}of_both = internal {{.*}}addrspace(3)
+// PTX-DAG: {{^}}.shared {{.*}}of_both
 static int *table() {
   static int of_both[4];
 #pragma omp allocate(of_both) allocator(omp_pteam_mem_alloc)

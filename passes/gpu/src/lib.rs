@@ -35,8 +35,8 @@ pub fn is_gpu_module(module: Module) -> bool {
     Vendor::of(module).is_some()
 }
 
-/// Whether the device link may be handed machine code, where it is otherwise always LLVM's IR.
-pub fn links_machine_code(module: Module) -> bool {
+/// Whether the device link may get this module as machine code, rather than as LLVM's IR.
+pub fn may_link_machine_code(module: Module) -> bool {
     Vendor::of(module) == Some(Vendor::Nvidia)
 }
 

@@ -31,7 +31,7 @@ pub(crate) unsafe fn note_pipeline(builder: *mut c_void) {
 
 /// Whether a gate is being asked about a pass made by [`crate::plugin::add_pass`]: they share one C++ name.
 pub fn is_plugin_pass(name: &str) -> bool {
-    name.contains("Pass<") && (name.ends_with("ModuleIR>") || name.ends_with("FunctionIR>"))
+    name.contains("Pass<") && name.ends_with("ModuleIR>")
 }
 
 /// Whether the user gave LLVM `-openmp-opt-disable-spmdization`.

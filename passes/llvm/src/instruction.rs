@@ -159,6 +159,12 @@ impl Value {
         matches!(self.op(), Some(Op::Call | Op::Invoke | Op::CallBr))
     }
 
+    pub fn clear_tail_mark(self) {
+        if self.has_op(Op::Call) {
+            unsafe { LLVMSetTailCall(self.0, 0) }
+        }
+    }
+
     pub fn called_value(self) -> Value {
         assert!(self.is_call());
         Value(unsafe { LLVMGetCalledValue(self.0) })

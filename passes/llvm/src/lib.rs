@@ -22,6 +22,7 @@ mod shim;
 pub mod symbols;
 mod types;
 mod value;
+pub mod watch;
 
 pub use block::Block;
 pub use builder::Builder;

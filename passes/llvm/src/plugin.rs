@@ -1,8 +1,7 @@
 //! Loading into LLVM: the entry point's data, the version check, and passes as closures.
 
 use crate::sys::core::LLVMGetVersion;
-use crate::{Function, LLVM_VERSION, Module, Value};
-use llvm_plugin::{FunctionAnalysisManager, FunctionPassManager, LlvmFunctionPass, inkwell as old};
+use crate::{LLVM_VERSION, Module};
 use llvm_plugin::{LlvmModulePass, ModuleAnalysisManager, ModulePassManager, PreservedAnalyses};
 pub use llvm_plugin::{PassBuilder, PipelineParsing};
 use std::ffi::{c_char, c_void};
@@ -73,37 +72,23 @@ pub fn add_pass(passes: &mut ModulePassManager, run: impl Fn(Module) -> bool + '
     passes.add_pass(Closure(run));
 }
 
-/// The same for a function pass.
-pub fn add_function_pass(passes: &mut FunctionPassManager, run: impl Fn(Function) -> bool + 'static) {
-    passes.add_pass(Closure(run));
-}
-
 struct Closure<F>(F);
 
-// llvm-plugin is on an older inkwell: these are the only places where IR crosses over.
 impl<F: Fn(Module) -> bool> LlvmModulePass for Closure<F> {
-    fn run_pass(&self, module: &mut old::module::Module<'_>, _: &ModuleAnalysisManager) -> PreservedAnalyses {
-        guarded(|| self.0(Module(module.as_mut_ptr().cast())))
-    }
-}
-
-impl<F: Fn(Function) -> bool> LlvmFunctionPass for Closure<F> {
     fn run_pass(
         &self,
-        function: &mut old::values::FunctionValue<'_>,
-        _: &FunctionAnalysisManager,
+        module: &mut llvm_plugin::inkwell::module::Module<'_>,
+        _: &ModuleAnalysisManager,
     ) -> PreservedAnalyses {
-        guarded(|| self.0(Function(Value(old::values::AsValueRef::as_value_ref(function).cast()))))
+        // llvm-plugin is on an older inkwell: this is the one place where a module crosses over.
+        let module = Module(module.as_mut_ptr().cast());
+        if guarded(|| self.0(module)) { PreservedAnalyses::None } else { PreservedAnalyses::All }
     }
 }
 
-fn guarded(run: impl FnOnce() -> bool) -> PreservedAnalyses {
-    match catch_unwind(AssertUnwindSafe(run)) {
-        Ok(true) => PreservedAnalyses::None,
-        Ok(false) => PreservedAnalyses::All,
-        // The module may be half edited, so LLVM must not go on with it.
-        Err(_) => {
-            fail("internal fault (see above); please report it, and build with --disable=all meanwhile")
-        }
-    }
+/// After a panic the module may be half edited, so LLVM must not go on with it.
+pub(crate) fn guarded<T>(run: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        fail("internal fault (see above); please report it, and build with --disable=all meanwhile")
+    })
 }

@@ -183,8 +183,13 @@ impl Module {
 
     /// Lists the globals in `llvm.compiler.used`.
     pub fn keep_alive(self, globals: &[Global]) {
-        if !globals.is_empty() {
-            unsafe { ompforge_keep_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        self.keep_symbols_alive(&values(globals));
+    }
+
+    /// The same for variables and functions.
+    pub fn keep_symbols_alive(self, symbols: &[Value]) {
+        if !symbols.is_empty() {
+            unsafe { ompforge_keep_alive(self.0, symbols.as_ptr(), symbols.len()) }
         }
     }
 

@@ -31,7 +31,11 @@ impl Program {
 
     /// A function, its known callees and the parallel regions that they open.
     pub fn reached_from(&self, function: Function) -> Vec<Function> {
-        self.calls.reached(&[function])
+        self.reached_from_all(&[function])
+    }
+
+    pub fn reached_from_all(&self, functions: &[Function]) -> Vec<Function> {
+        self.calls.reached(functions)
     }
 
     /// The functions that the program defines, as opposed to the runtime and the math library.
@@ -82,6 +86,8 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
         local.move_to_stack().set_tag(Globalized::TAG, true);
     }
     Globalized::move_variable_lengths_to_stack(copy);
+    // In optimized code, `tail` promises that a callee touches nothing on this stack.
+    copy.calls().into_iter().for_each(Value::clear_tail_mark);
     for (call, runtime) in Runtime::calls_in(copy) {
         let callee = call.callee().expect("a runtime call");
         let name = format!("{STAND_IN}{}", callee.name());

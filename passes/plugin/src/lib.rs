@@ -11,13 +11,14 @@ mod lds_facts;
 mod loops;
 mod reduce;
 mod runner;
+mod shelter;
 mod spin;
 mod spmd;
 mod team;
 mod team_memory;
 
 use ompforge_llvm::gate;
-use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_function_pass, add_pass, fail};
+use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
 use runner::{Runner, Stage};
 
@@ -38,8 +39,9 @@ impl Plugin for Ompforge {
             add_pass(passes, move |module| runner.run(module));
             PipelineParsing::Parsed
         });
+        shelter::watch_pipeline();
         builder.add_pipeline_start_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileStart)));
-        builder.add_peephole_ep_callback(|passes, _| add_function_pass(passes, team_memory::wear_shields));
+
         builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
         builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));

@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, host, kernels, lds, reduce, spin, team_memory};
+use crate::{fp_strict, host, kernels, lds, reduce, shelter, spin, team_memory};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_options::{Options, Pass};
@@ -38,20 +38,21 @@ impl Runner {
             changed |= self.options.spin && spin::run(module);
         }
         changed |= starts && reduce::reject_unsupported(module);
-        changed |= self.shield(module);
-        changed |= self.stage == Stage::CompileEnd
-            && self.step(module, &[Pass::TeamMemory], || team_memory::merge_across_objects(module));
+        changed |= self.guard_against_later_steps(module);
         changed | self.lower_lds(module)
     }
 
-    fn shield(&self, module: Module) -> bool {
-        let rounds = match self.stage {
-            Stage::CompileStart => 1,
-            Stage::LinkStart => 2,
-            _ => return team_memory::drop_shields(module),
-        };
+    /// These serve all of the kernel passes, and go off only with the last of them.
+    fn guard_against_later_steps(&self, module: Module) -> bool {
         is_gpu_module(module)
-            && self.step(module, &[Pass::TeamMemory], || team_memory::raise_shields(module, rounds))
+            && kernels::PASSES.into_iter().any(|pass| self.wants(pass))
+            && match self.stage {
+                Stage::CompileStart | Stage::LinkStart => shelter::choose(module),
+                Stage::CompileEnd => {
+                    team_memory::merge_across_objects(module) | shelter::prepare_for_link(module)
+                }
+                Stage::LinkEnd | Stage::Named(_) => false,
+            }
     }
 
     fn rewrite_kernels(&self, module: Module) -> bool {

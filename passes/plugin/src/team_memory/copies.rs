@@ -3,13 +3,13 @@
 //! NVIDIA's linker keeps one copy of the kernel but charges it for the variables of all, which can make it
 //! too large to launch. Variables with the same name are merged instead.
 
-use ompforge_gpu::{SHARED_ADDRESS_SPACE, links_machine_code};
+use ompforge_gpu::{SHARED_ADDRESS_SPACE, may_link_machine_code};
 use ompforge_llvm::{Function, Global, Linkage, Module, Value, reachable};
 use std::collections::HashMap;
 
 /// Call this when optimization is over. Returns whether the module changed.
 pub fn merge_across_objects(module: Module) -> bool {
-    if !links_machine_code(module) {
+    if !may_link_machine_code(module) {
         return false;
     }
     let is_private =

@@ -10,15 +10,13 @@
 mod copies;
 mod outside_drafts;
 mod overlay;
-mod shield;
 
 pub use copies::merge_across_objects;
 pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
-pub use shield::{drop_shields, raise_shields, wear_shields};
 
 use crate::team::{Frame, Home, Rewrite, Slot};
 use ompforge_llvm::{Builder, Location, Op, Uses, Value, reachable};
-use ompforge_openmp::{Draft, Effects, Globalized, Marker, Obstacle, Refusal, Regions};
+use ompforge_openmp::{Draft, Effects, Globalized, Marker, Obstacle, Refusal, Region, Regions};
 use std::collections::HashSet;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,10 +28,11 @@ pub enum Owner {
 pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (function, regions) = (rewrite.draft.function, rewrite.draft.regions());
     let shared = if rewrite.is_sequential() { Vec::new() } else { rewrite.draft.shared_objects(&regions) };
+    let synchronizing = synchronizing_regions(&rewrite.draft, &regions);
     let is_shared: HashSet<Value> = shared.iter().copied().collect();
     let others = function.with_op(Op::Alloca).into_iter().filter(|object| !is_shared.contains(object));
     let of_threads: Vec<Value> =
-        others.filter(|&object| must_leave_stack(rewrite, &regions, object)).collect();
+        others.filter(|&object| must_leave_stack(&regions, &synchronizing, object)).collect();
 
     for group in overlay::groups(function, &shared, &regions) {
         let bytes = group.iter().filter_map(|object| object.allocated_bytes()).max();
@@ -78,29 +77,45 @@ pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
 }
 
 /// For an object that belongs to one thread.
-fn must_leave_stack(rewrite: &Rewrite, regions: &Regions, object: Value) -> bool {
+fn must_leave_stack(regions: &Regions, synchronizing: &HashSet<Option<Region>>, object: Value) -> bool {
     let Some(bytes) = object.allocated_bytes() else {
         return object.has_tag(Globalized::TAG) || !ompforge_gpu::has_variable_length_arrays(object.module());
     };
     let uses = Uses::of(object);
+    // Another thread can use an address only after the two have synchronized.
+    let is_seen = |leak: &Value| {
+        regions
+            .place(*leak)
+            .region
+            .map_or(!synchronizing.is_empty(), |each| synchronizing.contains(&Some(each)))
+    };
     if !object.has_tag(Globalized::TAG) {
-        // clang leaves a variable that only a nested region shares on the stack, atomics and all.
-        return uses
-            .writes
-            .iter()
-            .any(|write| write.has_op(Op::AtomicRMW) || write.has_op(Op::AtomicCmpXchg));
+        // clang leaves an SPMD region's variables on the stack, and those that only a nested region shares.
+        let is_atomic = |write: &Value| write.has_op(Op::AtomicRMW) || write.has_op(Op::AtomicCmpXchg);
+        let is_published = |escape: &&Value| {
+            let place = escape.has_op(Op::Store).then(|| escape.operand(1).underlying_object());
+            place.is_some_and(|place| {
+                place.as_global().is_some() || place.is_argument() || Draft::is_team_object(place)
+            })
+        };
+        return uses.writes.iter().any(is_atomic) || uses.escapes.iter().filter(is_published).any(is_seen);
     }
     // GPUs have no atomics on the stack, and reserve the largest stack for every thread that they can run.
-    if uses.accesses().any(Value::is_ordered) || (Draft::is_team_object(object) && bytes > 4096) {
-        return true;
-    }
-    // Another thread can use an address only after the two have synchronized.
-    let synchronizes = |each: Value| rewrite.draft.program.effects(each).contains(Effects::SYNCHRONIZES);
-    uses.calls.iter().chain(&uses.escapes).any(|&leak| {
-        let region = regions.outermost.iter().find(|(region, _)| Some(*region) == regions.place(leak).region);
-        let blocks = region.map_or_else(|| leak.function().blocks(), |(_, blocks)| blocks.clone());
-        blocks.into_iter().flat_map(|block| block.instructions()).any(synchronizes)
-    })
+    uses.accesses().any(Value::is_ordered)
+        || (Draft::is_team_object(object) && bytes > 4096)
+        || uses.calls.iter().chain(&uses.escapes).any(is_seen)
+}
+
+/// The regions in which threads synchronize. `None` stands for the sequential parts.
+fn synchronizing_regions(draft: &Draft, regions: &Regions) -> HashSet<Option<Region>> {
+    let synchronizes = |each: &Value| draft.program.effects(*each).contains(Effects::SYNCHRONIZES);
+    draft
+        .function
+        .instructions()
+        .into_iter()
+        .filter(synchronizes)
+        .map(|each| regions.place(each).region)
+        .collect()
 }
 
 /// An instruction with a source line, for remarks.

@@ -1,0 +1,96 @@
+//! Keeps LLVM's `openmp-opt` away from code that has no use for it, because it miscompiles plain GPU code.
+//!
+//! ```text
+//! x = 1; do { use(x); advance(&x); } while (…);     // becomes use(1)
+//! if (thread == 0) x = mine; barrier; use(x);       // becomes use(mine)
+//! fill(team_array);                                 // disappears
+//! ```
+//!
+//! It leaves `optnone` functions alone, so *sheltered* ones carry that flag for as long as it runs.
+
+use ompforge_gpu::SHARED_ADDRESS_SPACE;
+use ompforge_llvm::watch::{AroundPass, around_module_pass, skip_call_graph_pass};
+use ompforge_llvm::{Function, Module, Uses, Value};
+use ompforge_openmp::{Effects, Kernel, Program};
+use std::collections::HashSet;
+
+const SHELTERED: &str = "ompforge-sheltered";
+/// While `openmp-opt` runs: those of [`DISPLACED`] that a function had before.
+const OWN_FLAGS: &str = "ompforge-own-flags";
+const ADDED: [&str; 2] = ["optnone", "noinline"];
+const DISPLACED: [&str; 5] = ["optnone", "noinline", "alwaysinline", "optsize", "minsize"];
+
+struct OpenMpOpt;
+
+pub fn watch_pipeline() {
+    around_module_pass::<OpenMpOpt>();
+    skip_call_graph_pass("OpenMPOptCGSCCPass", SHELTERED);
+}
+
+/// Shelters rewritten kernels, and all functions that no other user of the runtime reaches. Those users
+/// need `openmp-opt` to see their callees. Returns whether any function is sheltered.
+pub fn choose(module: Module) -> bool {
+    let program = Program::new(module);
+    let rewritten: HashSet<Function> =
+        Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function).collect();
+    let functions = program.own_functions();
+    let uses_runtime = |each: &Function| {
+        !rewritten.contains(each) && program.effects_of_function(*each).contains(Effects::RUNTIME)
+    };
+    let users: Vec<Function> = functions.iter().copied().filter(uses_runtime).collect();
+    let exposed: HashSet<Function> = program.reached_from_all(&users).into_iter().collect();
+    for function in &functions {
+        match exposed.contains(function) {
+            true => function.remove_attribute(SHELTERED),
+            false => function.set_attribute(SHELTERED, ""),
+        }
+    }
+    functions.len() > exposed.len()
+}
+
+/// For a device link without the plugin: makes `openmp-opt` give up on the shared variables of sheltered
+/// code, and on the functions that are handed them. Returns whether there were any.
+pub fn prepare_for_link(module: Module) -> bool {
+    let is_sheltered = |user: &Value| user.is_instruction() && user.function().attribute(SHELTERED).is_some();
+    let mut symbols = Vec::new();
+    for variable in module.globals().into_iter().filter(|each| each.address_space() == SHARED_ADDRESS_SPACE) {
+        let uses = Uses::of(variable.value());
+        if uses
+            .accesses()
+            .chain(uses.calls.iter().chain(&uses.escapes).copied())
+            .any(|each| is_sheltered(&each))
+        {
+            symbols.push(variable.value());
+            let callees = uses.calls.iter().filter_map(|call| call.callee());
+            symbols.extend(callees.filter(|callee| !callee.is_intrinsic()).map(Function::value));
+        }
+    }
+    module.keep_symbols_alive(&symbols);
+    !symbols.is_empty()
+}
+
+impl AroundPass for OpenMpOpt {
+    const CLASS: &str = "OpenMPOptPass";
+
+    fn before(module: Module) {
+        // The driver may load the plugin twice.
+        let is_due =
+            |each: &Function| each.attribute(SHELTERED).is_some() && each.attribute(OWN_FLAGS).is_none();
+        for function in module.functions().into_iter().filter(is_due) {
+            let own: Vec<&str> = DISPLACED.into_iter().filter(|flag| function.has_flag(flag)).collect();
+            function.set_attribute(OWN_FLAGS, &own.join(" "));
+            function.remove_flags(&own);
+            function.add_flags(&ADDED);
+        }
+    }
+
+    /// This also finds the internal copies that `openmp-opt` has made.
+    fn after(module: Module) {
+        for function in module.functions() {
+            let Some(own) = function.attribute(OWN_FLAGS) else { continue };
+            function.remove_attribute(OWN_FLAGS);
+            function.remove_flags(&ADDED);
+            function.add_flags(&own.split_whitespace().collect::<Vec<_>>());
+        }
+    }
+}
