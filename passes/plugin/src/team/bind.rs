@@ -45,14 +45,14 @@ pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     rewrite.draft.let_barriers_order_parameters();
 
     let expected = versions::expected(rewrite);
-    let has_warp_teams = expected.iter().any(|version| version.shape == Shape::Warp);
+    let has_warp_teams = expected.as_ref().is_some_and(|version| version.shape == Shape::Warp);
     let copies =
         if has_warp_teams { rewrite.draft.configuration.usual_team() / rewrite.target.warp_size } else { 1 };
     let shared = shared_variables(rewrite, threads, copies);
-    let bodies: Vec<Function> = expected.iter().map(|_| function.duplicate()).collect();
+    let second = expected.map(|version| (version, function.duplicate()));
     let general = if one_thread { Shape::Thread } else { Shape::Block(None) };
     let keeps_state = bind_version(rewrite, function, general, &shared)?;
-    for (version, body) in expected.iter().zip(bodies) {
+    if let Some((version, body)) = second {
         bind_version(rewrite, body, version.shape, &shared)?;
         version.put_first(rewrite, body);
     }

@@ -1,5 +1,5 @@
-//! A converted generic kernel gets further versions for the launches that it expects: one in which the
-//! team's size is a constant, and one in which a team is a warp. Any other launch takes the general version.
+//! A converted generic kernel gets a second version for the launch that it expects, in which a team is one
+//! warp or else has a constant size. Any other launch takes the general version.
 
 use super::Shape;
 use crate::team::{Home, Rewrite};
@@ -17,14 +17,13 @@ pub(super) struct Version {
     suits: Expression,
 }
 
-/// The preferred version comes last.
-pub(super) fn expected(rewrite: &mut Rewrite) -> Vec<Version> {
+pub(super) fn expected(rewrite: &mut Rewrite) -> Option<Version> {
     let simple = !rewrite.observed.hardware && !rewrite.frame.uses_scratch() && !rewrite.is_sequential();
     let optimized = !rewrite.draft.kernel.function.has_flag("optnone");
     if !(simple && optimized && rewrite.was_generic()) {
-        return Vec::new();
+        return None;
     }
-    [constant_size(rewrite), warp_teams(rewrite)].into_iter().flatten().collect()
+    warp_teams(rewrite).or_else(|| constant_size(rewrite))
 }
 
 fn constant_size(rewrite: &Rewrite) -> Option<Version> {
