@@ -22,6 +22,7 @@ mod weight;
 mod width;
 
 pub use host::set_geometry;
+pub use strided::settle_unrolling;
 pub use weight::calls_only_light_functions;
 
 use crate::reduce;

@@ -2,11 +2,26 @@
 
 use super::bounds::Range;
 use super::quotient::split;
-use ompforge_llvm::{Builder, Loop, Op, Value};
+use ompforge_llvm::{Builder, Function, Loop, Op, Value};
 use ompforge_openmp::{IterationLoop, Workshare};
 
 /// In instructions.
 const SMALL_BODY: usize = 40;
+
+/// In a draft, on the back edge of an unrolled loop that stores into a local array.
+const FILLS_ARRAY: &str = "ompforge.fills";
+/// For such a loop when it is short. More would cost registers, and leave more iterations over.
+const SHORT_ROUND: u32 = 4;
+
+/// Call this on each finished version of a kernel.
+pub fn settle_unrolling(function: Function, loops_are_short: bool) {
+    for back_edge in function.with_op(Op::Br).into_iter().filter(|each| each.has_tag(FILLS_ARRAY)) {
+        back_edge.set_tag(FILLS_ARRAY, false);
+        if loops_are_short {
+            back_edge.set_loop_hint("llvm.loop.unroll.count", SHORT_ROUND);
+        }
+    }
+}
 
 /// Makes the loop run iterations `offset`, `offset + step` and so on of `range`. Both are 64 bits wide.
 ///
@@ -50,6 +65,10 @@ pub fn stride(
     };
     // A `simd` hint means nothing for a stride, and LLVM would warn that it could not follow it.
     shape.latch.terminator().set_tag("llvm.loop", false);
+    let fills_array = shape.instructions().iter().any(|each| {
+        each.has_op(Op::Store) && each.operand(1).has_op(Op::GetElementPtr) && shape.defines(each.operand(1))
+    });
+    shape.latch.terminator().set_tag(FILLS_ARRAY, unroll && fills_array);
     shape.header.terminator().set_condition(carry(header.phi(any.ty()), any, again));
 }
 

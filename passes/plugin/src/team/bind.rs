@@ -105,6 +105,7 @@ fn bind_version(
         teams.drop_idle_threads(function, &b)?;
     }
     let in_scratch = scratch::place(rewrite, function, &b, &mut teams)?;
+    crate::loops::settle_unrolling(function, shape == Shape::Warp);
     let observers = Observers::find(&rewrite.draft, function);
     let team_in_block =
         if shape == Shape::Warp { b.udiv(target.thread_id(&b), teams.size) } else { b.i32(0) };
