@@ -15,6 +15,8 @@ use ompforge_openmp::{Effects, Kernel, Program};
 use std::collections::HashSet;
 
 const SHELTERED: &str = "ompforge-sheltered";
+/// As the value of [`SHELTERED`].
+const ALWAYS: &str = "always";
 /// While `openmp-opt` runs: those of [`DISPLACED`] that a function had before.
 const OWN_FLAGS: &str = "ompforge-own-flags";
 const ADDED: [&str; 2] = ["optnone", "noinline"];
@@ -27,6 +29,11 @@ pub fn watch_pipeline() {
     skip_call_graph_pass("OpenMPOptCGSCCPass", SHELTERED);
 }
 
+/// For a function that a pass has left in a shape that `openmp-opt` gets wrong, whoever calls it.
+pub fn always(function: Function) {
+    function.set_attribute(SHELTERED, ALWAYS);
+}
+
 /// Shelters rewritten kernels, and all functions that no other user of the runtime reaches. Those users
 /// need `openmp-opt` to see their callees. Returns whether any function is sheltered.
 pub fn choose(module: Module) -> bool {
@@ -34,12 +41,15 @@ pub fn choose(module: Module) -> bool {
     let rewritten: HashSet<Function> =
         Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function).collect();
     let functions = program.own_functions();
+    let is_settled = |each: &Function| each.attribute(SHELTERED).as_deref() == Some(ALWAYS);
     let uses_runtime = |each: &Function| {
-        !rewritten.contains(each) && program.effects_of_function(*each).contains(Effects::RUNTIME)
+        !rewritten.contains(each)
+            && !is_settled(each)
+            && program.effects_of_function(*each).contains(Effects::RUNTIME)
     };
     let users: Vec<Function> = functions.iter().copied().filter(uses_runtime).collect();
     let exposed: HashSet<Function> = program.reached_from_all(&users).into_iter().collect();
-    for function in &functions {
+    for function in functions.iter().filter(|each| !is_settled(each)) {
         match exposed.contains(function) {
             true => function.remove_attribute(SHELTERED),
             false => function.set_attribute(SHELTERED, ""),
@@ -52,7 +62,10 @@ pub fn choose(module: Module) -> bool {
 /// code, and on the functions that are handed them. Returns whether there were any.
 pub fn prepare_for_link(module: Module) -> bool {
     let is_sheltered = |user: &Value| user.is_instruction() && user.function().attribute(SHELTERED).is_some();
-    let mut symbols = Vec::new();
+    let (program, mut symbols) = (Program::new(module), Vec::new());
+    // Its calls are safe if it has shared variables of its own, and AMD's back end would warn if it outlived them.
+    let is_at_risk =
+        |callee: &Function| !callee.is_intrinsic() && program.shared_variables(*callee).is_empty();
     for variable in module.globals().into_iter().filter(|each| each.address_space() == SHARED_ADDRESS_SPACE) {
         let uses = Uses::of(variable.value());
         if uses
@@ -62,7 +75,7 @@ pub fn prepare_for_link(module: Module) -> bool {
         {
             symbols.push(variable.value());
             let callees = uses.calls.iter().filter_map(|call| call.callee());
-            symbols.extend(callees.filter(|callee| !callee.is_intrinsic()).map(Function::value));
+            symbols.extend(callees.filter(is_at_risk).map(Function::value));
         }
     }
     module.keep_symbols_alive(&symbols);

@@ -79,6 +79,7 @@ fn fork_again(body: Function, fork: Function, width: Value, thread: Value) {
     }
     body.remove_attribute("kernel");
     body.add_flags(&["convergent"]);
+    [body, task].into_iter().for_each(crate::shelter::always);
     task.define().call(body, &task.parameters()[2..2 + call.arguments().len()]);
 
     let b = Builder::before(call);

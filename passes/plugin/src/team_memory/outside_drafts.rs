@@ -1,8 +1,9 @@
 //! Globalized locals in ordinary device functions, and in kernels that stay as they are.
 
+use crate::shelter;
 use crate::team::shared_budget;
 use ompforge_gpu::Target;
-use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value, reachable};
+use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value, has_cycle, reachable};
 use ompforge_openmp::{Effects, Globalized, Kernel, Program, Runtime};
 
 /// A GPU reserves the largest stack for every thread that it can run.
@@ -17,6 +18,8 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
     let locals = functions.into_iter().filter(alone).flat_map(Globalized::all_in);
     let locals: Vec<Globalized> = locals.filter(|local| local.bytes <= MOST_STACK_BYTES).collect();
     drop(program);
+    let owners = reachable(locals.iter().map(|local| local.call.function()), |_| None);
+    owners.into_iter().filter(|owner| has_cycle(&owner.blocks())).for_each(shelter::always);
     locals.into_iter().map(Globalized::move_to_stack).count() > 0
 }
 
