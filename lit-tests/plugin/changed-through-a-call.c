@@ -13,6 +13,15 @@ int in_helper(int rounds) {
   return sum;
 }
 
+static void step(int *value) { *value += 2; }
+
+static int for_kept_kernel(int rounds) {
+  int value = 1, sum = 0;
+  do sum += value, step(&value);
+  while (--rounds);
+  return sum;
+}
+
 static int level(int depth) { return depth < 2 ? omp_get_level() : level(depth - 1) * level(depth - 2); }
 
 // openmp-opt does work on these two kernels: one stays as it was, and one keeps the runtime's state.
@@ -22,7 +31,7 @@ void beside_the_runtime(int rounds) {
   {
     omp_set_num_threads(4);
 #pragma omp parallel for
-    for (int i = 0; i < 4; i++) sums[0][i] = in_helper(rounds);
+    for (int i = 0; i < 4; i++) sums[0][i] = for_kept_kernel(rounds);
   }
 #pragma omp target teams distribute parallel for map(from : sums[1])
   for (int i = 0; i < 4; i++) {
