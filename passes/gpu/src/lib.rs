@@ -11,8 +11,9 @@ pub use launch_bounds::{LaunchBounds, set_launch_bounds, threads_with_registers}
 
 use ompforge_llvm::{Function, Module, Value};
 
-/// Both vendors number per-block memory alike.
+/// Both vendors number these alike.
 pub const SHARED_ADDRESS_SPACE: u32 = 3;
+pub const CONSTANT_ADDRESS_SPACE: u32 = 4;
 pub const MAX_BLOCK_SIZE: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

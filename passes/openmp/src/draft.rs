@@ -4,7 +4,6 @@
 //! them, and their local variables exist once for each team. Such a *team object* is an alloca that
 //! carries a tag. Until a pass has placed it, [`Draft::settle`] is the only safe way to simplify.
 
-use crate::program::tidied_copy;
 use crate::{Configuration, Effects, Kernel, Marker, Program, Refusal, Regions, Runtime, flatten};
 use ompforge_llvm::{Builder, Function, Op, Uses, Value};
 
@@ -32,7 +31,7 @@ impl<'a> Draft<'a> {
         let mut draft = Draft {
             program,
             kernel,
-            function: tidied_copy(kernel.function),
+            function: program.working_copy(kernel.function),
             configuration: kernel.configuration.clone(),
             start_up: None,
             shut_down: None,

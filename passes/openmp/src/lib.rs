@@ -8,6 +8,7 @@
 
 mod advice;
 mod assertions;
+mod constant_copies;
 mod draft;
 mod effects;
 mod element_loop;
@@ -26,6 +27,7 @@ mod workshare;
 
 pub use advice::{Advice, Grid};
 pub use assertions::functions_with_assertions;
+pub use constant_copies::ConstantCopy;
 pub use draft::Draft;
 pub use effects::Effects;
 pub use element_loop::ElementLoop;

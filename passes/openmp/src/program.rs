@@ -2,7 +2,7 @@
 
 use crate::effects::CallGraph;
 use crate::runtime::STAND_IN;
-use crate::{Effects, Globalized, Marker, Runtime, marker};
+use crate::{ConstantCopy, Effects, Globalized, Marker, Runtime, marker};
 use ompforge_gpu::is_math_library;
 use ompforge_llvm::{Builder, Function, Global, Module, Value};
 use std::cell::RefCell;
@@ -12,12 +12,18 @@ pub struct Program {
     module: Module,
     calls: CallGraph,
     tidied: RefCell<HashMap<Function, Function>>,
+    constant_copies: Vec<ConstantCopy>,
 }
 
 impl Program {
     /// The module's functions must not change while this lives, except for kernels.
     pub fn new(module: Module) -> Program {
-        Program { module, calls: CallGraph::default(), tidied: RefCell::default() }
+        Program {
+            module,
+            calls: CallGraph::default(),
+            tidied: RefCell::default(),
+            constant_copies: ConstantCopy::all(module),
+        }
     }
 
     /// What an instruction may do, with all that it calls.
@@ -56,10 +62,20 @@ impl Program {
         function.can_inline() && !self.calls.is_recursive(function)
     }
 
+    /// A [`tidied_copy`] for a draft.
+    pub(crate) fn working_copy(&self, function: Function) -> Function {
+        let copy = tidied_copy(function);
+        self.constant_copies
+            .iter()
+            .filter(|each| each.owner == function)
+            .for_each(|each| each.move_to_stack(copy));
+        copy
+    }
+
     /// Inlines a tidied copy of the callee. Returns the number of instructions that this added.
     pub(crate) fn inline(&self, call: Value) -> Option<usize> {
         let callee = call.callee()?;
-        let copy = *self.tidied.borrow_mut().entry(callee).or_insert_with(|| tidied_copy(callee));
+        let copy = *self.tidied.borrow_mut().entry(callee).or_insert_with(|| self.working_copy(callee));
         call.set_operand(call.operands().len() - 1, copy.value());
         call.inline().then(|| copy.instructions().len())
     }

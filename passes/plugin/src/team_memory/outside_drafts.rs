@@ -4,7 +4,7 @@ use crate::shelter;
 use crate::team::shared_budget;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value, has_cycle, reachable};
-use ompforge_openmp::{Effects, Globalized, Kernel, Program, Runtime};
+use ompforge_openmp::{ConstantCopy, Effects, Globalized, Kernel, Program, Runtime};
 
 /// A GPU reserves the largest stack for every thread that it can run.
 const MOST_STACK_BYTES: u64 = 4096;
@@ -17,10 +17,13 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
     let alone = |function: &Function| !program.effects_of_function(*function).contains(Effects::SYNCHRONIZES);
     let locals = functions.into_iter().filter(alone).flat_map(Globalized::all_in);
     let locals: Vec<Globalized> = locals.filter(|local| local.bytes <= MOST_STACK_BYTES).collect();
+    let constants: Vec<ConstantCopy> =
+        ConstantCopy::all(module).into_iter().filter(|each| alone(&each.owner)).collect();
     drop(program);
+    constants.iter().for_each(|each| each.move_to_stack(each.owner));
     let owners = reachable(locals.iter().map(|local| local.call.function()), |_| None);
     owners.into_iter().filter(|owner| has_cycle(&owner.blocks())).for_each(shelter::always);
-    locals.into_iter().map(Globalized::move_to_stack).count() > 0
+    locals.into_iter().map(Globalized::move_to_stack).count() + constants.len() > 0
 }
 
 /// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit.
