@@ -84,7 +84,6 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     });
     if !rewrite.observed.teams {
         rewrite.advice.extend(grid.flatten().map(Advice::Grid));
-
         rewrite.advice.extend(spreads.then_some(Advice::SpreadOut { teams: PROCESSORS }));
     }
 }

@@ -10,6 +10,7 @@
 //! shape and only has its bounds computed inline.
 
 mod bounds;
+mod dealing;
 mod division;
 mod geometry;
 mod host;
@@ -27,7 +28,8 @@ pub use weight::calls_only_light_functions;
 
 use crate::reduce;
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Dominators, Expression, Loop, Value};
+use dealing::{Dealing, spread};
+use ompforge_llvm::{Builder, Dominators, Expression, Loop};
 use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Runtime, Schedule, Workshare};
 use ompforge_options::Pass;
 
@@ -44,14 +46,6 @@ enum Strategy {
     Strided,
     /// A `distribute` with no parallel region that strides over threads, each acting as a team.
     Spread,
-}
-
-/// How many iterations of a fused loop a team takes at a time.
-#[derive(Clone, Copy, PartialEq)]
-enum Dealing {
-    OneForEachThread,
-    /// Fewer, if that would leave processors idle. Worth its set-up only where iterations are long.
-    Evenly,
 }
 
 struct Plan {
@@ -149,13 +143,7 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan, may_reorder: bool) {
             teams,
         ),
         (Strategy::FusedInner(dealing), _, Some(iterations)) => {
-            let lanes = dealing.lanes(&b, &range, width, warp);
-            let [team, teams, thread, lanes] = [team, teams, thread, lanes].map(|value| b.widen(value));
-            let mut first = b.add(b.mul(team, lanes), thread);
-            if *dealing == Dealing::Evenly {
-                first = b.select(b.ult(thread, lanes), first, b.i64(u64::MAX));
-            }
-            let progression = [first, b.mul(teams, lanes)];
+            let progression = dealing.progression(&b, &range, [thread, width], warp);
             let unroll = strided::gains_from_unrolling(&iterations.shape);
             if may_reorder && interchange::for_coalescing(iterations, &range, share.signed) {
                 rewrite.made(
@@ -196,32 +184,6 @@ fn apply(rewrite: &mut Rewrite, plan: &Plan, may_reorder: bool) {
     {
         rewrite.made("OF111", share.call, "divisions of the loop counter moved out of the loop");
     }
-}
-
-impl Dealing {
-    /// How many of a region's `width` threads get iterations.
-    fn lanes(self, b: &Builder, range: &bounds::Range, width: Value, warp: u32) -> Value {
-        if self == Dealing::OneForEachThread {
-            return width;
-        }
-        let teams = b.umin(Marker::Teams.get(b), b.i32(geometry::PROCESSORS));
-        let last = b.narrow(b.umin(b.widen(range.last), b.i64(i32::MAX as u64)));
-        let share = b.add(b.udiv(last, teams), b.i32(1));
-        // Whole warps keep their accesses aligned.
-        let rounded = b.and(b.add(share, b.i32(warp - 1)), b.i32(!(warp - 1)));
-        b.umin(b.select(b.ult(share, b.i32(warp)), share, rounded), width)
-    }
-}
-
-/// A thread's first iteration and its stride. Few iterations go to different blocks rather than to the
-/// lanes of one warp, and a launch that is limited to one team still runs them in order.
-fn spread(b: &Builder, range: &bounds::Range) -> [Value; 2] {
-    let [thread, size, team, teams] =
-        [Marker::Thread, Marker::Size, Marker::Team, Marker::Teams].map(|marker| b.widen(marker.get(b)));
-    let (one, beyond_any_range) = (b.i64(1), b.i64(u64::MAX));
-    let needed = b.add(quotient::divide(b, b.widen(range.last), teams), one);
-    let lanes = b.select(b.eq(teams, one), one, b.umin(needed, size));
-    [b.select(b.ult(thread, lanes), b.add(b.mul(team, lanes), thread), beyond_any_range), b.mul(teams, lanes)]
 }
 
 /// The loop of clang's that a strategy leaves with only one round.
