@@ -58,6 +58,12 @@ impl Program {
         self.calls.shared_variables(function)
     }
 
+    pub fn never_recurses(&self, function: Function) -> bool {
+        let is_known =
+            function.has_final_body() && !self.effects_of_function(function).intersects(Effects::OBSERVES);
+        is_known && !self.calls.is_recursive(function)
+    }
+
     pub(crate) fn can_inline(&self, function: Function) -> bool {
         function.can_inline() && !self.calls.is_recursive(function)
     }

@@ -55,7 +55,11 @@ pub fn choose(module: Module) -> bool {
             false => function.set_attribute(SHELTERED, ""),
         }
     }
-    functions.len() > exposed.len()
+    // `openmp-opt` would have found this, and without it AMD's back end reserves a stack of no known size.
+    let acyclic =
+        functions.iter().filter(|&&each| each.attribute(SHELTERED).is_some() && program.never_recurses(each));
+    acyclic.for_each(|function| function.add_flags(&["norecurse"]));
+    functions.iter().any(|function| function.attribute(SHELTERED).is_some())
 }
 
 /// For a device link without the plugin: makes `openmp-opt` give up on the shared variables of sheltered
