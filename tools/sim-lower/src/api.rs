@@ -12,6 +12,8 @@ use std::sync::OnceLock;
 use anyhow::{Context as _, Result};
 use libloading::Library;
 
+pub use crate::constants::*;
+
 static LLVM: OnceLock<Library> = OnceLock::new();
 
 pub fn load(path: &Path) -> Result<()> {
@@ -113,7 +115,7 @@ methods! {
         LLVMConstInt: constant(value: u64, signed: i32) -> Value;
         LLVMConstNull: zero() -> Value;
         LLVMGetPoison: poison() -> Value;
-        LLVMConstArray2: const_array(items: *const Value, length: u64) -> Value;
+        LLVMGetReturnType: result() -> Type;
     }
     Value {
         LLVMTypeOf: ty() -> Type;
@@ -127,6 +129,10 @@ methods! {
         LLVMGetNumOperands: operand_count() -> u32;
         LLVMIsAInstruction: as_instruction() -> Option<Value>;
         LLVMIsAFunction: as_function() -> Option<Value>;
+        LLVMIsAConstant: as_constant() -> Option<Value>;
+        LLVMIsAConstantInt: as_integer() -> Option<Value>;
+        LLVMIsACallInst: as_call() -> Option<Value>;
+        LLVMPrintValueToString: print() -> Text;
         LLVMIsAInlineAsm: as_inline_asm() -> Option<Value>;
         LLVMConstIntGetZExtValue: as_number() -> u64;
         LLVMIsAConstantExpr: as_constant_expression() -> Option<Value>;
@@ -143,6 +149,7 @@ methods! {
         LLVMGlobalGetValueType: value_type() -> Type;
         LLVMGetLinkage: linkage() -> u32;
         LLVMSetLinkage: set_linkage(linkage: u32);
+        LLVMSetAlignment: set_alignment(bytes: u32);
         LLVMGlobalCopyAllMetadata: attachments(count: &mut usize) -> Option<MetadataEntries>;
         LLVMGetNextGlobal: next_global() -> Option<Value>;
         LLVMGetInitializer: initializer() -> Value;
@@ -158,6 +165,7 @@ methods! {
         LLVMSetFunctionCallConv: set_convention(convention: u32);
         LLVMGetStringAttributeAtIndex: attribute_at(index: u32, name: *const u8, length: u32) -> Option<Attribute>;
         LLVMAddAttributeAtIndex: add_attribute_at(index: u32, attribute: Attribute);
+        LLVMGetEnumAttributeAtIndex: builtin_attribute_at(index: u32, kind: u32) -> Option<Attribute>;
         LLVMRemoveStringAttributeAtIndex: remove_attribute_at(index: u32, name: *const u8, length: u32);
         LLVMRemoveEnumAttributeAtIndex: remove_builtin_attribute_at(index: u32, kind: u32);
 
@@ -168,6 +176,15 @@ methods! {
         LLVMGetDebugLocFilename: file(length: &mut u32) -> *const u8;
         LLVMGetVolatile: is_volatile() -> i32;
         LLVMGetOrdering: ordering() -> u32;
+        LLVMGetCmpXchgSuccessOrdering: success_ordering() -> u32;
+        LLVMGetCmpXchgFailureOrdering: failure_ordering() -> u32;
+        LLVMGetAtomicRMWBinOp: atomic_operation() -> u32;
+        LLVMGetInstructionParent: block() -> Block;
+        LLVMInstructionClone: detached_copy() -> Value;
+        LLVMDeleteInstruction: delete();
+        LLVMGetAllocatedType: allocated_type() -> Type;
+        LLVMGetIncomingBlock: incoming_block(index: u32) -> Block;
+        LLVMAddIncoming: add_incoming(values: &Value, blocks: &Block, count: u32);
         LLVMGetCalledValue: callee() -> Value;
         LLVMGetNumArgOperands: argument_count() -> u32;
         LLVMGetCallSiteEnumAttribute: call_attribute_at(index: u32, kind: u32) -> Option<Attribute>;
@@ -189,6 +206,10 @@ methods! {
         LLVMBuildCast: cast(opcode: u32, value: Value, ty: Type, name: Text) -> Value;
         LLVMBuildIntCast2: resize(value: Value, ty: Type, signed: i32, name: Text) -> Value;
         LLVMBuildInsertValue: insert(aggregate: Value, field: Value, index: u32, name: Text) -> Value;
+        LLVMBuildExtractValue: extract(aggregate: Value, index: u32, name: Text) -> Value;
+        LLVMBuildSelect: select(condition: Value, if_true: Value, if_false: Value, name: Text) -> Value;
+        LLVMBuildPhi: phi(ty: Type, name: Text) -> Value;
+        LLVMBuildRet: return_value(value: Value) -> Value;
         LLVMBuildAlloca: alloca(ty: Type, name: Text) -> Value;
         LLVMBuildGEP2: element(ty: Type, start: Value, indices: &Value, count: u32, name: Text) -> Value;
         LLVMBuildLoad2: load(ty: Type, pointer: Value, name: Text) -> Value;
@@ -221,40 +242,4 @@ methods! {
     Error {
         LLVMGetErrorMessage: message() -> Text;
     }
-}
-
-/// Values of `LLVMOpcode`.
-pub mod opcode {
-    pub const UNREACHABLE: u32 = 7;
-    pub const ADD: u32 = 8;
-    pub const SUB: u32 = 10;
-    pub const MUL: u32 = 12;
-    pub const SHL: u32 = 20;
-    pub const LSHR: u32 = 21;
-    pub const AND: u32 = 23;
-    pub const OR: u32 = 24;
-    pub const ALLOCA: u32 = 26;
-    pub const LOAD: u32 = 27;
-    pub const STORE: u32 = 28;
-    pub const GEP: u32 = 29;
-    pub const PTR_TO_INT: u32 = 39;
-    pub const INT_TO_PTR: u32 = 40;
-    pub const CALL: u32 = 45;
-    pub const FENCE: u32 = 55;
-    pub const CMPXCHG: u32 = 56;
-    pub const ATOMIC_RMW: u32 = 57;
-    pub const ADDRSPACE_CAST: u32 = 60;
-}
-
-/// Values of `LLVMLinkage`.
-pub mod linkage {
-    pub const INTERNAL: u32 = 8;
-    pub const EXTERNAL_WEAK: u32 = 12;
-}
-
-/// Values of `LLVMTypeKind`.
-pub mod type_kind {
-    pub const INTEGER: u32 = 8;
-    pub const STRUCT: u32 = 10;
-    pub const POINTER: u32 = 12;
 }

@@ -91,6 +91,10 @@ pub fn resolve_declarations(runtime: &Runtime) -> Result<()> {
         if ours || name == "stdout" || symbol.is_defined() || symbol.first_use().is_none() {
             continue;
         }
+        if symbol.as_function().is_some() && runtime.has(&name) {
+            define_as_call(runtime, symbol, &name);
+            continue;
+        }
         match math_function(&name)?.filter(|_| symbol.as_function().is_some()) {
             Some(host_name) => bind(module, symbol, &host_name),
             None if symbol.linkage() == linkage::EXTERNAL_WEAK => symbol.replace_uses(symbol.ty().zero()),
@@ -98,6 +102,19 @@ pub fn resolve_declarations(runtime: &Runtime) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For a function that the runtime serves, whose address is taken.
+fn define_as_call(runtime: &Runtime, function: Value, name: &str) {
+    function.set_name(c_string(&format!("{name}.served")).as_ptr());
+    function.set_linkage(linkage::INTERNAL);
+    let builder = runtime.start_function(function);
+    let arguments: Vec<_> = (0..function.parameter_count()).map(|index| function.parameter(index)).collect();
+    let result = runtime.call(name, function.value_type().result(), &arguments);
+    match result.ty() == ir::void() {
+        true => builder.return_void(),
+        false => builder.return_value(result),
+    };
 }
 
 fn bind(module: Module, declaration: Value, host_name: &str) {

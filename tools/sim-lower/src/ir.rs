@@ -20,7 +20,7 @@ pub fn string(text: Text) -> String {
 }
 
 /// Reads a string from a function that returns its start and writes its length.
-fn counted<N: Default + TryInto<usize>>(get: impl FnOnce(&mut N) -> *const u8) -> String {
+pub fn counted<N: Default + TryInto<usize>>(get: impl FnOnce(&mut N) -> *const u8) -> String {
     let mut length = N::default();
     let start = get(&mut length);
     match length.try_into() {
@@ -43,6 +43,10 @@ pub fn void() -> Type {
 
 pub fn number(bits: u32, value: u64) -> Value {
     int(bits).constant(value, 0)
+}
+
+pub fn record(fields: &[Value]) -> Value {
+    api::const_struct(fields.as_ptr(), fields.len() as u32, 0)
 }
 
 pub fn signature(result: Type, parameters: &[Type]) -> Type {
@@ -68,6 +72,7 @@ impl Module {
         let global = self.add_global(value.ty(), c"ompforge.data".as_ptr());
         global.set_initializer(value);
         global.set_linkage(linkage::INTERNAL);
+        global.set_alignment(8);
         global
     }
 
@@ -95,6 +100,10 @@ impl Module {
 impl Type {
     pub fn is_integer(self) -> bool {
         self.kind() == type_kind::INTEGER
+    }
+
+    pub fn is_float(self) -> bool {
+        self.kind() == type_kind::FLOAT
     }
 
     /// Empty unless this is a struct.
@@ -167,6 +176,11 @@ impl Value {
         attribute.map(|attribute| attribute.type_value())
     }
 
+    pub fn is_speculatable(self) -> bool {
+        let name = "speculatable";
+        self.builtin_attribute_at(FUNCTION_INDEX, api::attribute_kind(name.as_ptr(), name.len())).is_some()
+    }
+
     pub fn allow_passes(self) {
         let name = "optnone";
         self.remove_builtin_attribute_at(FUNCTION_INDEX, api::attribute_kind(name.as_ptr(), name.len()));
@@ -187,18 +201,6 @@ impl Value {
 
     pub fn as_asm_text(self) -> Option<String> {
         self.as_inline_asm().map(|asm| counted(|length| asm.asm_text(length)))
-    }
-
-    /// An instruction's `file:line`.
-    pub fn source_line(self) -> Option<String> {
-        (self.line() != 0).then(|| format!("{}:{}", counted(|length| self.file(length)), self.line()))
-    }
-
-    pub fn replace_and_erase(self, with: Value) {
-        if self.first_use().is_some() {
-            self.replace_uses(with);
-        }
-        self.erase();
     }
 }
 

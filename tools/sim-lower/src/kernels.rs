@@ -1,14 +1,18 @@
 //! Puts a stub in the place of each kernel. It hands the kernel's description and arguments to the runtime.
 
+use std::collections::HashSet;
 use std::ffi::CStr;
 
-use crate::api::{self, Builder, Module, Value, linkage};
+use crate::api::{Builder, Module, Value, linkage};
 use crate::ir::{self, UNNAMED, c_string, number};
 use crate::runtime::Runtime;
+use crate::stack::Frames;
+use crate::variables::{self, SharedVariables, Variable};
 
 const C_CONVENTION: u32 = 0;
 const KERNEL_CONVENTIONS: [u32; 2] = [71, 91];
 const MAX_THREADS: u64 = 1024;
+const NVIDIA_STACK_BYTES: u64 = 512 << 10;
 
 /// The facts for an `ompforge_sim_abi::Kernel` that only the GPU's attributes hold.
 pub struct Kernel {
@@ -19,6 +23,17 @@ pub struct Kernel {
     warp_size: u64,
     max_threads: u64,
     frame_bytes: u64,
+    max_stack_bytes: u64,
+    references: HashSet<Value>,
+}
+
+/// The facts that are about the whole module.
+pub struct Program {
+    pub checked: bool,
+    pub llvm_major: u32,
+    pub frames: Frames,
+    pub shared: SharedVariables,
+    pub globals: Vec<Variable>,
 }
 
 pub fn find(module: Module, amd: bool) -> Vec<Kernel> {
@@ -44,6 +59,8 @@ pub fn find(module: Module, amd: bool) -> Vec<Kernel> {
                 .unwrap_or(MAX_THREADS)
                 .min(MAX_THREADS),
             frame_bytes: field("amdgpu-lds-size", 0).unwrap_or(0),
+            max_stack_bytes: if amd { amd_stack_bytes(function) } else { NVIDIA_STACK_BYTES },
+            references: variables::referenced_by(function),
         }
     };
     kernels.chain(singles).map(describe).collect()
@@ -59,6 +76,17 @@ fn wave_size(function: Value) -> u64 {
     if features.contains("+wavefrontsize32") { 32 } else { 64 }
 }
 
+/// The lanes share what a wave's scratch size register can count.
+fn amd_stack_bytes(function: Value) -> u64 {
+    let processor = function.attribute("target-cpu").unwrap_or_default();
+    let (bits, unit) = match processor.get(..5) {
+        Some("gfx12") => (18, 256),
+        Some("gfx11") => (15, 256),
+        _ => (13, 1024),
+    };
+    ((1 << bits) - 1) * unit / wave_size(function)
+}
+
 /// LLVM 19 keeps launch bounds in metadata.
 fn annotation(module: Module, function: Value, key: &str) -> Option<u64> {
     let nodes = module.metadata(c"nvvm.annotations").into_iter().filter(|node| node.operand_count() == 3);
@@ -66,10 +94,10 @@ fn annotation(module: Module, function: Value, key: &str) -> Option<u64> {
     about.find(|node| node.operand(1).as_metadata_text() == key).map(|node| node.operand(2).as_number())
 }
 
-pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], variable_bytes: &[u64]) {
+pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], program: &Program) {
     let module = runtime.module;
-    let sizes: Vec<_> = variable_bytes.iter().map(|&bytes| number(64, bytes)).collect();
-    let table = module.add_data(ir::int(64).const_array(sizes.as_ptr(), sizes.len() as u64));
+    let in_slots = variables::table(module, &program.shared.in_slots);
+    let globals = variables::table(module, &program.globals);
     for kernel in kernels {
         let (body, name) = (kernel.function, kernel.function.name());
         body.set_name(c_string(&format!("{name}.thread")).as_ptr());
@@ -81,18 +109,26 @@ pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], variable_bytes: &[u64]) 
             stub.set_linkage(linkage::INTERNAL);
             body.replace_uses(stub);
         }
+        let used = program.shared.among(&kernel.references);
+        let slot_bytes: u64 = used.in_slots.iter().map(|variable| variable.bytes).sum();
         let fields = [
             module.add_string(&name),
             add_entry(runtime, body),
             number(64, kernel.amd.into()),
+            number(64, program.checked.into()),
+            number(64, program.llvm_major.into()),
             number(64, kernel.warp_size),
             number(64, kernel.max_threads),
             number(64, kernel.frame_bytes),
+            number(64, kernel.frame_bytes + slot_bytes),
+            number(64, program.frames.depth(body)),
+            number(64, kernel.max_stack_bytes),
             number(64, body.attached_number("llvm.amdgcn.lds.kernel.id").unwrap_or(u32::MAX.into())),
-            table,
-            number(64, sizes.len() as u64),
+            in_slots,
+            variables::table(module, &used.in_frame),
+            globals,
         ];
-        let description = module.add_data(api::const_struct(fields.as_ptr(), fields.len() as u32, 0));
+        let description = module.add_data(ir::record(&fields));
         fill_stub(runtime, stub, if kernel.single { "launch_single" } else { "launch" }, description);
     }
 }

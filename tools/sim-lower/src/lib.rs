@@ -5,15 +5,22 @@
 //! libomptarget's CPU device can call.
 
 mod api;
+mod atomics;
 mod calls;
+mod constants;
+mod graph;
+mod instruction;
 mod ir;
 mod kernels;
 mod lockstep;
 mod memory;
 mod ptx;
 mod runtime;
+mod speculation;
+mod stack;
+mod variables;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -22,16 +29,22 @@ use std::ptr;
 use anyhow::{Context, Result, bail};
 
 use crate::api::{Machine, Module, Value};
+use crate::kernels::Program;
+use crate::memory::Accesses;
 use crate::runtime::Runtime;
+use crate::stack::Frames;
 
 const HOST_TRIPLE: &CStr = c"x86_64-pc-linux-gnu";
 
 pub struct Job<'a> {
     /// The shared library of the LLVM that wrote the bitcode.
     pub llvm: &'a Path,
+    pub llvm_major: u32,
     pub bitcode: &'a [u8],
     /// The symbols that the simulator's runtime exports. They decide which intrinsics are supported.
     pub runtime_exports: HashSet<String>,
+    /// Whether the runtime is told enough to find races and stray accesses.
+    pub checked: bool,
     pub keep_debug_info: bool,
     pub object: &'a Path,
 }
@@ -45,15 +58,28 @@ pub fn lower(job: Job) -> Result<()> {
     let machine = retarget(module);
 
     let runtime = Runtime::new(module, job.runtime_exports);
-    let variable_bytes = memory::place_shared_variables(module)?;
     let functions: Vec<_> = module.functions().into_iter().filter(|function| function.is_defined()).collect();
+    let program = Program {
+        checked: job.checked,
+        llvm_major: job.llvm_major,
+        frames: Frames::measure(module, &functions),
+        shared: variables::place_shared(module)?,
+        globals: if job.checked { variables::globals(module) } else { Vec::new() },
+    };
+    let doubtful_loads =
+        if job.checked { speculation::follow_doubtful_loads(&runtime, &functions) } else { HashMap::new() };
+    let accesses = Accesses { runtime: &runtime, amd, checked: job.checked, doubtful_loads };
+    program.frames.track_growth(&runtime);
     lockstep::mark_positions(&runtime, &functions, amd);
-    for instruction in functions.iter().flat_map(|function| function.instructions()) {
-        memory::check_accesses(&runtime, instruction);
-        calls::redirect(&runtime, instruction)?;
+    for function in &functions {
+        function.instructions().into_iter().for_each(|instruction| accesses.redirect(instruction));
+        function
+            .instructions()
+            .into_iter()
+            .try_for_each(|instruction| calls::redirect(&runtime, instruction))?;
     }
     calls::resolve_declarations(&runtime)?;
-    kernels::add_stubs(&runtime, &kernels, &variable_bytes);
+    kernels::add_stubs(&runtime, &kernels, &program);
 
     if !job.keep_debug_info {
         module.strip_debug_info();

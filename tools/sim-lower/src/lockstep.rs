@@ -5,9 +5,10 @@
 //! and a whole loop before its exits. On AMD, lanes also meet at fences, where the OpenMP runtime counts on
 //! lockstep, and at the end of every iteration of a loop that holds a meeting.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use crate::api::{Block, Value, opcode};
+use crate::graph::Graph;
 use crate::ir::{self, number};
 use crate::runtime::Runtime;
 
@@ -78,72 +79,8 @@ pub fn mark_positions(runtime: &Runtime, functions: &[Value], amd: bool) {
             place.set_tail_call(0);
             runtime.before(place.next_instruction().expect("a call is no terminator"));
         } else {
-            runtime.call("amdgcn_wave_barrier", ir::void(), &[]);
+            runtime.call("converge", ir::void(), &[]);
         }
         runtime.call("leave", ir::void(), &[]);
-    }
-}
-
-/// A function's blocks in reverse post-order.
-struct Graph {
-    blocks: Vec<Block>,
-    rank: HashMap<Block, usize>,
-}
-
-impl Graph {
-    fn of(function: Value) -> Graph {
-        let entry = function.blocks()[0];
-        let (mut blocks, mut seen) = (Vec::new(), HashSet::from([entry]));
-        let mut path = vec![(entry, entry.successors())];
-        while let Some((block, unvisited)) = path.last_mut() {
-            match unvisited.pop() {
-                Some(next) => path.extend(seen.insert(next).then(|| (next, next.successors()))),
-                None => {
-                    blocks.push(*block);
-                    path.pop();
-                }
-            }
-        }
-        blocks.reverse();
-        Graph { rank: blocks.iter().copied().zip(0..).collect(), blocks }
-    }
-
-    /// Each loop's blocks from header to latch, outer loops first.
-    fn loops(&self) -> Vec<Vec<Block>> {
-        let mut loops = Vec::new();
-        for &latch in &self.blocks {
-            let headers = latch.successors().into_iter().filter(|next| self.rank[next] <= self.rank[&latch]);
-            loops.extend(headers.map(|header| self.body(header, latch)));
-        }
-        loops.sort_by_key(|body| self.rank[&body[0]]);
-        loops
-    }
-
-    fn body(&self, header: Block, latch: Block) -> Vec<Block> {
-        let mut body = HashSet::from([header, latch]);
-        let candidates = &self.blocks[self.rank[&header]..];
-        loop {
-            let size = body.len();
-            for block in candidates.iter().rev() {
-                if block.successors().iter().any(|next| *next != header && body.contains(next)) {
-                    body.insert(*block);
-                }
-            }
-            if body.len() == size {
-                let others =
-                    candidates.iter().copied().filter(|block| *block != latch && body.contains(block));
-                return others.chain([latch]).collect();
-            }
-        }
-    }
-
-    /// Reverse post-order, but with each loop's blocks together.
-    fn execution_order(&self, loops: &[Vec<Block>]) -> Vec<Block> {
-        let mut order = self.blocks.clone();
-        order.sort_by_cached_key(|block| {
-            let headers = loops.iter().filter(|body| body.contains(block)).map(|body| &body[0]);
-            headers.chain([block]).map(|block| self.rank[block]).collect::<Vec<_>>()
-        });
-        order
     }
 }

@@ -38,6 +38,18 @@ impl Runtime {
         self.builder
     }
 
+    pub fn before_access(&self, access: Value) -> Builder {
+        let builder = self.before(access);
+        self.origin.set(Some(access.nearest_with_line()));
+        builder
+    }
+
+    pub fn after(&self, instruction: Value) -> Builder {
+        let builder = self.before(instruction.next_instruction().expect("it is no terminator"));
+        self.origin.set(Some(instruction));
+        builder
+    }
+
     pub fn start_function(&self, function: Value) -> Builder {
         self.origin.set(None);
         self.builder.move_to_end(context().append_block(function, ir::UNNAMED));

@@ -13,7 +13,7 @@ pub struct DispatchData {
 
 /// As of code object version 5.
 #[repr(C, align(8))]
-struct ImplicitArguments {
+pub struct ImplicitArguments {
     blocks: [u32; 3],
     threads: [u16; 3],
     _remainders_and_offsets: [u16; 23],
@@ -23,7 +23,7 @@ struct ImplicitArguments {
 
 /// HSA's kernel dispatch packet.
 #[repr(C, align(8))]
-struct Packet {
+pub struct Packet {
     _header: [u16; 2],
     threads: [u16; 3],
     grid_threads: [u32; 3],
@@ -80,8 +80,9 @@ exports! {
     fn amdgcn_s_memtime() -> u64 { thread::cycles() }
 
     fn amdgcn_s_barrier(site: Site) { meet(Operation::BlockBarrier, 0, site); }
-    /// Also stands for a fence and for the end of a loop's iteration.
-    fn amdgcn_wave_barrier(site: Site) { meet(Operation::Wait, 0, site); }
+    fn amdgcn_wave_barrier(site: Site) { meet(Operation::WarpBarrier, 0, site); }
+    /// Comes before a fence and at the end of a loop's iteration.
+    fn converge(site: Site) { meet(Operation::Wait, 0, site); }
     fn amdgcn_ballot_i64(vote: u8, site: Site) -> u64 { meet(Operation::Ballot, (vote & 1).into(), site) }
     fn amdgcn_ballot_i32(vote: u8, site: Site) -> u32 { amdgcn_ballot_i64(vote, site) as u32 }
     fn amdgcn_ds_bpermute(byte: u32, value: u32, site: Site) -> u32 { read_lane(value.into(), byte / 4, site) as u32 }

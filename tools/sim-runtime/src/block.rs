@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
+use crate::check::BlockChecker;
 use crate::fault;
 use crate::launch::{Launch, kernel_name};
 use crate::memory::SharedMemory;
@@ -21,7 +22,8 @@ pub struct Block {
 
 impl Block {
     pub fn new(launch: &Rc<Launch>, index: u64) -> Block {
-        let team = Rc::new(Team { launch: launch.clone(), index, shared: SharedMemory::new(launch) });
+        let (shared, checker) = (SharedMemory::new(launch), BlockChecker::new(launch, index));
+        let team = Rc::new(Team { launch: launch.clone(), index, shared, checker });
         let (threads, warp_size) = (launch.geometry.threads_per_block(), launch.warp_size());
         let starts = (0..threads).step_by(warp_size as usize);
         let warps =
@@ -70,9 +72,18 @@ impl Block {
             let enough = |threads| arrived.count_ones() * self.team.launch.warp_size() >= threads;
             if arrival.threads.map_or(arrived == live, enough) {
                 let votes = members(arrived).map(|warp| self.warps[warp].votes()).sum();
+                self.order_memory(arrived, arrival.threads.is_none());
                 members(arrived).for_each(|warp| self.warps[warp].leave_barrier(votes));
             }
         }
+    }
+
+    fn order_memory(&self, warps: u64, whole_block: bool) {
+        let Some(checker) = &self.team.checker else { return };
+        let arrived: Vec<_> = members(warps).flat_map(|warp| self.warps[warp].arrived_threads()).collect();
+        let counted = members(if whole_block { self.warps_where(|_| true) } else { warps });
+        let exited: Vec<_> = counted.flat_map(|warp| self.warps[warp].exited_threads()).collect();
+        checker.order.borrow_mut().block_barrier(&arrived, &exited);
     }
 
     pub fn thread_states(&self) -> impl Iterator<Item = u64> {

@@ -2,16 +2,16 @@
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
-use std::{mem, ptr};
+use std::{mem, panic, ptr};
 
 use crate::exports;
 use crate::thread::{self, Site};
 
 const EXIT_STATUS: c_int = 70;
-const SIGNALS: [c_int; 3] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE];
+const SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
 const SIGNAL_STACK_BYTES: usize = 1 << 16;
 
-static HOST_HANDLERS: OnceLock<[libc::sigaction; 3]> = OnceLock::new();
+static HOST_HANDLERS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 
 /// Skips exit handlers, since libomptarget is in the middle of a launch.
 pub fn stop(message: &str) -> ! {
@@ -20,9 +20,16 @@ pub fn stop(message: &str) -> ! {
     unsafe { libc::_exit(EXIT_STATUS) }
 }
 
-/// Turns a crash in device code on this host thread into a message.
-pub fn catch_signals() {
-    HOST_HANDLERS.get_or_init(|| SIGNALS.map(install_handler));
+/// Turns a crash in device code on this host thread, or a panic of the simulator's, into a message.
+pub fn catch_crashes() {
+    HOST_HANDLERS.get_or_init(|| {
+        // Nothing can unwind through device code or libomptarget.
+        panic::set_hook(Box::new(|panic| {
+            let problem = format!("internal fault: the simulator {}", panic.to_string().replace('\n', " "));
+            thread::running().map_or_else(|| stop(&problem), |thread| thread.fail(&problem))
+        }));
+        SIGNALS.map(install_handler)
+    });
     // A fiber that has overflowed its stack has no room for the handler.
     unsafe {
         let mut stack: libc::stack_t = mem::zeroed();
@@ -49,12 +56,17 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t) {
     let address = unsafe { info.si_addr() } as usize;
     match thread::running() {
         Some(thread) if signal == libc::SIGFPE => thread.fail("integer division by zero"),
+        Some(thread) if matches!(signal, libc::SIGILL | libc::SIGTRAP) => thread.fail("trap"),
         Some(_) if crate::stacks::contains(address) => thread::current().fail("stack overflow"),
         Some(thread) => thread.fail(&format!("illegal memory access at {address:#x}")),
         // The host's own fault: it happens again on return, under the host's handler.
         None => {
             for (&signal, action) in SIGNALS.iter().zip(HOST_HANDLERS.wait()) {
                 unsafe { libc::sigaction(signal, action, ptr::null_mut()) };
+            }
+            // A breakpoint is not run again.
+            if signal == libc::SIGTRAP {
+                unsafe { libc::raise(signal) };
             }
         }
     }

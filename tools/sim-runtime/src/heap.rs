@@ -1,19 +1,16 @@
 //! NVIDIA's device heap. On AMD the OpenMP device runtime brings its own.
 
-use std::collections::BTreeMap;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{ptr, slice};
 
+use crate::allocations::{self, Origin};
+use crate::check::Checker;
 use crate::thread::{self, Site};
 use crate::{exports, setting};
 
 static CAPACITY: LazyLock<u64> = LazyLock::new(|| setting("LIBOMPTARGET_HEAP_SIZE").unwrap_or(8 << 20));
-static HEAP: Mutex<Heap> = Mutex::new(Heap { sizes: BTreeMap::new(), used: 0 });
-
-struct Heap {
-    sizes: BTreeMap<usize, usize>,
-    used: usize,
-}
+static USED: AtomicUsize = AtomicUsize::new(0);
 
 fn spoil(memory: *mut u8, bytes: usize) {
     thread::current().launch().fill_with_garbage(unsafe { slice::from_raw_parts_mut(memory, bytes) });
@@ -21,15 +18,15 @@ fn spoil(memory: *mut u8, bytes: usize) {
 
 exports! {
     fn malloc(bytes: usize) -> *mut u8 {
-        let mut heap = HEAP.lock().unwrap();
-        if bytes > *CAPACITY as usize - heap.used {
+        let grown = |used: usize| used.checked_add(bytes).filter(|&used| used as u64 <= *CAPACITY);
+        if USED.fetch_update(Relaxed, Relaxed, grown).is_err() {
             return ptr::null_mut();
         }
-        let memory = unsafe { libc::malloc(bytes) }.cast::<u8>();
-        if !memory.is_null() {
+        let memory = allocations::allocate(bytes, Origin::Heap);
+        if memory.is_null() {
+            USED.fetch_sub(bytes, Relaxed);
+        } else {
             spoil(memory, bytes);
-            heap.used += bytes;
-            heap.sizes.insert(memory as usize, bytes);
         }
         memory
     }
@@ -38,12 +35,14 @@ exports! {
         if memory.is_null() {
             return;
         }
-        let mut heap = HEAP.lock().unwrap();
-        let Some(bytes) = heap.sizes.remove(&(memory as usize)) else {
-            thread::at(site).fail(&format!("free of {memory:p}, which is not an allocation on the device heap"))
+        let thread = thread::at(site);
+        let Some(allocation) = allocations::starting_at(memory, Origin::Heap) else {
+            thread.fail(&format!("free of {memory:p}, which is not an allocation on the device heap"))
         };
-        heap.used -= bytes;
+        Checker::of(thread).inspect(|checker| checker.free(allocation.range.clone()));
+        let bytes = (allocation.range.end - allocation.range.start) as usize;
+        USED.fetch_sub(bytes, Relaxed);
         spoil(memory, bytes);
-        unsafe { libc::free(memory.cast()) };
+        allocations::free(allocation);
     }
 }

@@ -11,7 +11,7 @@ use ompforge_sim_abi::Kernel;
 use crate::geometry::{Configuration, Geometry, Request};
 use crate::image::Image;
 use crate::launch::{Launch, kernel_name};
-use crate::{exports, fault, scheduler, setting};
+use crate::{exports, fault, limits, scheduler, setting};
 
 /// libomptarget's `KernelArgsTy`.
 #[repr(C)]
@@ -90,7 +90,7 @@ fn run(launch: Launch) {
     if !(1..=most).contains(&threads.into()) {
         fault::stop(&format!("{name} was launched with {threads} threads a block, but takes at most {most}"));
     }
-    fault::catch_signals();
+    limits::enforce(&launch);
     scheduler::run(launch);
 }
 
@@ -106,6 +106,7 @@ fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
 
 exports! {
     fn launch(kernel: &'static Kernel, arguments: *const u64) {
+        fault::catch_crashes();
         let Some((request, device)) = REQUEST.take() else {
             fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel_name(kernel)))
         };
@@ -122,6 +123,7 @@ exports! {
 
     /// Runs a global constructor or destructor.
     fn launch_single(kernel: &'static Kernel) {
+        fault::catch_crashes();
         Image::around(kernel).prepare_heap();
         run(Launch::new(kernel, ptr::null(), Geometry::SINGLE_THREAD, 0, next_seed()));
     }

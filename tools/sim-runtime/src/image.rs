@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use ompforge_sim_abi::Kernel;
 
+use crate::allocations::{self, Origin};
 use crate::geometry::Configuration;
 use crate::launch::kernel_name;
 use crate::setting;
@@ -28,7 +29,7 @@ struct DeviceEnvironment {
 /// What LLVM 19's runtime allocates from on AMD.
 #[repr(C)]
 struct MemoryPool {
-    start: *mut c_void,
+    start: *mut u8,
     bytes: u64,
 }
 
@@ -73,7 +74,7 @@ impl Image {
         let pool = unsafe { self.symbol::<MemoryPool>(c"__omp_rtl_device_memory_pool").as_mut() };
         if let Some(pool) = pool.filter(|pool| pool.start.is_null()) {
             pool.bytes = setting("LIBOMPTARGET_HEAP_SIZE").unwrap_or(AMD_POOL_BYTES);
-            pool.start = unsafe { libc::malloc(pool.bytes as usize) };
+            pool.start = allocations::allocate(pool.bytes as usize, Origin::Heap);
         }
     }
 }

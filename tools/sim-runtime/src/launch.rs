@@ -7,14 +7,18 @@ use fastrand::Rng;
 use ompforge_sim_abi::Kernel;
 
 use crate::amd::DispatchData;
+use crate::check::LaunchChecker;
 use crate::geometry::Geometry;
+use crate::limits;
 
 pub struct Launch {
     pub kernel: &'static Kernel,
     pub arguments: *const u64,
     pub geometry: Geometry,
     pub dynamic_shared_bytes: u64,
+    pub dynamic_stack_bytes: u64,
     pub dispatch_data: DispatchData,
+    pub checker: Option<LaunchChecker>,
     /// How many atomic reads in a row have seen nothing new.
     pub stale_polls: Cell<u32>,
     rng: RefCell<Rng>,
@@ -33,7 +37,9 @@ impl Launch {
             arguments,
             geometry,
             dynamic_shared_bytes,
+            dynamic_stack_bytes: limits::dynamic_stack_bytes(kernel.amd != 0),
             dispatch_data: DispatchData::new(geometry),
+            checker: (kernel.checked != 0).then(|| LaunchChecker::new(kernel, geometry)),
             stale_polls: Cell::new(0),
             rng: RefCell::new(Rng::with_seed(seed)),
         }

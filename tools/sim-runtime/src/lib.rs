@@ -4,18 +4,23 @@
 //! `host` takes a launch from libomptarget and `scheduler` runs it, with `block` and `warp` deciding
 //! who waits for whom. The other exports are called by device code, on a fiber: see `ompforge_sim_abi`.
 
+mod allocations;
 mod amd;
 mod block;
+mod check;
 mod fault;
 mod geometry;
 mod heap;
 mod host;
 mod image;
+mod imports;
 mod launch;
+mod limits;
 mod math;
 mod memory;
 mod nvidia;
 mod printf;
+mod registration;
 mod scheduler;
 mod stacks;
 mod thread;
@@ -26,7 +31,7 @@ macro_rules! exports {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
         $(#[$doc])*
         #[unsafe(export_name = concat!("ompforge_", stringify!($name)))]
-        extern "C" fn $name($($argument: $type),*) $(-> $result)? $body
+        pub extern "C" fn $name($($argument: $type),*) $(-> $result)? $body
     )*};
 }
 use exports;

@@ -2,7 +2,7 @@
 //! is where addresses are checked and translated, and where threads are preempted.
 
 use std::cell::{Cell, OnceCell};
-use std::{ptr, slice};
+use std::ptr;
 
 use ompforge_sim_abi::{DYNAMIC_SLOT, FIRST_VARIABLE_SLOT, FRAME_SLOT, SHARED_WINDOW, SLOT_BYTES};
 
@@ -11,19 +11,16 @@ use crate::thread::{self, Pause, Site, Thread};
 use crate::{exports, stacks};
 
 const HOST_ADDRESSES: std::ops::Range<u64> = 1 << 16..1 << 47;
-const NVIDIA_SHARED_BYTES: u64 = 227 << 10;
-const AMD_SHARED_BYTES: u64 = 64 << 10;
 
 /// A block's shared memory. A slot is filled with garbage when it is first used.
 pub struct SharedMemory {
     slots: Vec<OnceCell<Box<[Cell<u128>]>>>,
-    static_bytes: Cell<u64>,
 }
 
 impl SharedMemory {
     pub fn new(launch: &Launch) -> SharedMemory {
-        let slots = FIRST_VARIABLE_SLOT + launch.kernel.variable_count as usize;
-        SharedMemory { slots: vec![OnceCell::new(); slots], static_bytes: Cell::new(0) }
+        let slots = FIRST_VARIABLE_SLOT + launch.kernel.slot_variables.len();
+        SharedMemory { slots: vec![OnceCell::new(); slots] }
     }
 
     fn translate(&self, thread: &Thread, address: u32, bytes: u64) -> *mut u8 {
@@ -32,31 +29,23 @@ impl SharedMemory {
         if bytes > size.saturating_sub(offset) {
             outside(thread, slot, offset, bytes);
         }
-        let memory = self.slots[slot].get_or_init(|| self.allocate(thread, slot, size));
+        let memory = self.slots[slot].get_or_init(|| garbage(thread.launch(), size));
         memory.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset as usize)
     }
+}
 
-    #[cold]
-    fn allocate(&self, thread: &Thread, slot: usize, size: u64) -> Box<[Cell<u128>]> {
-        let launch = thread.launch();
-        let limit = if launch.kernel.amd != 0 { AMD_SHARED_BYTES } else { NVIDIA_SHARED_BYTES };
-        let used = self.static_bytes.get() + if slot == DYNAMIC_SLOT { 0 } else { size };
-        if used > limit {
-            thread.fail(&format!("the kernel uses {used} bytes of shared memory, and the limit is {limit}"));
-        }
-        self.static_bytes.set(used);
-        let word = || Cell::new(u128::from(launch.garbage()) << 64 | u128::from(launch.garbage()));
-        (0..size.div_ceil(16)).map(|_| word()).collect()
-    }
+#[cold]
+fn garbage(launch: &Launch, bytes: u64) -> Box<[Cell<u128>]> {
+    let word = || Cell::new(u128::from(launch.garbage()) << 64 | u128::from(launch.garbage()));
+    (0..bytes.div_ceil(16)).map(|_| word()).collect()
 }
 
 fn slot_bytes(launch: &Launch, slot: usize) -> u64 {
     let kernel = launch.kernel;
-    let variables = unsafe { slice::from_raw_parts(kernel.variable_bytes, kernel.variable_count as usize) };
     match slot {
         FRAME_SLOT => kernel.frame_bytes + launch.dynamic_shared_bytes,
         DYNAMIC_SLOT => launch.dynamic_shared_bytes,
-        _ => variables.get(slot - FIRST_VARIABLE_SLOT).copied().unwrap_or(0),
+        _ => kernel.slot_variables.get(slot - FIRST_VARIABLE_SLOT).map_or(0, |variable| variable.bytes),
     }
 }
 
@@ -109,15 +98,19 @@ pub struct PollHistory {
     last: Cell<(u64, u64)>,
 }
 
+/// Like `translate`, for an access at which the thread may be preempted.
+pub fn reach(thread: &Thread, address: u64, bytes: u64) -> *mut u8 {
+    match thread.budget.get() {
+        0 => drop(thread.pause(Pause::Preempted)),
+        left => thread.budget.set(left - 1),
+    }
+    thread.polls.addresses_since.update(|sum| sum.wrapping_add(address));
+    translate(thread, address, bytes)
+}
+
 exports! {
     fn access(address: u64, bytes: u64, site: Site) -> *mut u8 {
-        let thread = thread::at(site);
-        match thread.budget.get() {
-            0 => drop(thread.pause(Pause::Preempted)),
-            left => thread.budget.set(left - 1),
-        }
-        thread.polls.addresses_since.update(|sum| sum.wrapping_add(address));
-        translate(thread, address, bytes)
+        reach(thread::at(site), address, bytes)
     }
 
     /// Comes between `access` and an atomic or volatile read.

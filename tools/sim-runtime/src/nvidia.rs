@@ -1,5 +1,11 @@
 //! The `llvm.nvvm.*` intrinsics that concern threads. An `i1` arrives in a byte whose upper bits are junk.
 
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use ompforge_sim_abi::Scope;
+use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
+
+use crate::check::{check_atomic, check_fence};
 use crate::thread::{self, Pause, Site, current};
 use crate::warp::Operation;
 use crate::{exports, memory};
@@ -120,7 +126,7 @@ exports! {
         barrier(id, None, vote & 1 == 0, site) == 0
     }
 
-    fn nvvm_bar_warp_sync(members: u32, site: Site) { sync(members, Operation::Wait, 0, site); }
+    fn nvvm_bar_warp_sync(members: u32, site: Site) { sync(members, Operation::WarpBarrier, 0, site); }
     fn nvvm_vote_ballot_sync(members: u32, vote: u8, site: Site) -> u32 { ballot(members, vote, site) }
     fn nvvm_vote_any_sync(members: u32, vote: u8, site: Site) -> bool { ballot(members, vote, site) != 0 }
     fn nvvm_vote_all_sync(members: u32, vote: u8, site: Site) -> bool { ballot(members, !vote, site) == 0 }
@@ -134,10 +140,10 @@ exports! {
         thread::at(site).pause(Pause::Meet { operation: Operation::Ballot, value: 1 }) as u32
     }
 
-    // One host thread runs the whole launch, so memory is always in order.
-    fn nvvm_membar_cta() {}
-    fn nvvm_membar_gl() {}
-    fn nvvm_membar_sys() {}
+    // One host thread runs the whole launch, so memory is always in order. Only the checker cares.
+    fn nvvm_membar_cta() { check_fence(ACQUIRES | RELEASES, Scope::Block) }
+    fn nvvm_membar_gl() { check_fence(ACQUIRES | RELEASES, Scope::Device) }
+    fn nvvm_membar_sys() { nvvm_membar_gl() }
     fn nvvm_nanosleep() { current().pause(Pause::Spinning); }
     fn nvvm_exit() { current().pause(Pause::Exited); }
 
@@ -145,8 +151,18 @@ exports! {
     fn nvvm_isspacep_local(address: u64) -> bool { memory::is_private(address) }
     fn nvvm_isspacep_global(address: u64) -> bool { !memory::is_shared(address) && !memory::is_private(address) }
 
+    /// It stands for a sequentially consistent atomic in the OpenMP runtime, and becomes one in later LLVMs.
     fn nvvm_atomic_load_inc_32_p0(address: u64, limit: u32, site: Site) -> u32 {
         let counter = memory::translate(thread::at(site), address, 4).cast::<u32>();
+        check_atomic(address, 4, READS | WRITES | ACQUIRES | RELEASES, Scope::Device, site);
         unsafe { counter.replace(if *counter >= limit { 0 } else { *counter + 1 }) }
+    }
+
+    /// `atom.add.f32` flushes subnormal operands and results in global memory, but not in shared memory.
+    fn atomic_add_float(address: u64, translated: &AtomicU32, addend: f32) -> f32 {
+        let flushes = nvvm_isspacep_global(address);
+        let flush = |value: f32| if flushes && value.is_subnormal() { 0f32.copysign(value) } else { value };
+        let add = |bits| Some(flush(flush(f32::from_bits(bits)) + flush(addend)).to_bits());
+        f32::from_bits(translated.fetch_update(SeqCst, SeqCst, add).unwrap_or_else(|bits| bits))
     }
 }

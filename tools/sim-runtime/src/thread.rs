@@ -11,7 +11,9 @@ use std::{ptr, slice};
 
 use corosensei::{Coroutine, Yielder};
 
+use crate::check::{BlockChecker, DoubtfulLoads};
 use crate::launch::{Launch, kernel_name};
+use crate::limits::DynamicStack;
 use crate::memory::{PollHistory, SharedMemory};
 use crate::stacks::Stack;
 use crate::warp::Operation;
@@ -52,6 +54,7 @@ pub struct Team {
     pub launch: Rc<Launch>,
     pub index: u64,
     pub shared: SharedMemory,
+    pub checker: Option<BlockChecker>,
 }
 
 pub struct Thread {
@@ -63,6 +66,8 @@ pub struct Thread {
     /// The position in program order of each call in progress, outermost first.
     pub path: RefCell<Vec<u32>>,
     pub polls: PollHistory,
+    pub dynamic_stack: DynamicStack,
+    pub doubtful_loads: DoubtfulLoads,
     site: Cell<Site>,
     stack_pointer: Cell<usize>,
     yielder: Cell<*const Yielder<u64, Pause>>,
@@ -121,21 +126,30 @@ impl Thread {
     }
 
     /// The last source line that the thread was seen at.
+    pub fn site(&self) -> Site {
+        self.site.get()
+    }
+
     pub fn line(&self) -> String {
-        match self.site.get() {
-            site if site.is_null() => "an unknown line".into(),
-            site => unsafe { CStr::from_ptr(site) }.to_string_lossy().into(),
-        }
+        line_at(self.site())
+    }
+
+    /// Adds who and where the thread is.
+    pub fn locate(&self, problem: &str) -> String {
+        let (kernel, block) = (kernel_name(self.launch().kernel), self.team.index);
+        format!("{problem}\n  in {kernel}, block {block}, thread {} at {}", self.index, self.line())
     }
 
     #[cold]
     pub fn fail(&self, problem: &str) -> ! {
-        let (kernel, block) = (kernel_name(self.launch().kernel), self.team.index);
-        fault::stop(&format!(
-            "{problem}\n  in {kernel}, block {block}, thread {} at {}",
-            self.index,
-            self.line()
-        ))
+        fault::stop(&self.locate(problem))
+    }
+}
+
+pub fn line_at(site: Site) -> String {
+    match site.is_null() {
+        true => "an unknown line".into(),
+        false => unsafe { CStr::from_ptr(site) }.to_string_lossy().into(),
     }
 }
 
@@ -163,6 +177,8 @@ impl Fiber {
             budget: Cell::new(0),
             path: RefCell::default(),
             polls: PollHistory::default(),
+            dynamic_stack: DynamicStack::default(),
+            doubtful_loads: DoubtfulLoads::default(),
             site: Cell::new(ptr::null()),
             stack_pointer: Cell::new(0),
             yielder: Cell::new(ptr::null()),

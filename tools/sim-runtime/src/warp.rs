@@ -13,6 +13,8 @@ use crate::thread::{Fiber, Pause, Team, Thread};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operation {
     Wait,
+    /// Waits, and takes part in ordering memory.
+    WarpBarrier,
     /// Answers with that lane's value.
     Shuffle {
         source: u32,
@@ -151,7 +153,7 @@ impl Warp {
         let ballot = subset(group, |lane| self.request(lane).1 != 0);
         for lane in members(group) {
             self.lanes[lane].answer = match self.request(lane) {
-                (Operation::Wait | Operation::BlockBarrier, _) => 0,
+                (Operation::Wait | Operation::WarpBarrier | Operation::BlockBarrier, _) => 0,
                 (Operation::Shuffle { source }, _) if group >> source & 1 != 0 => {
                     self.request(source as usize).1
                 }
@@ -161,7 +163,22 @@ impl Warp {
                 (Operation::Match, value) => subset(group, |other| self.request(other).1 == value),
             };
         }
+        if let (Operation::WarpBarrier, Some(checker)) = (self.request(lowest).0, &self.team.checker) {
+            checker.order.borrow_mut().warp_barrier(&self.threads(group).collect::<Vec<_>>());
+        }
         self.runnable |= group;
+    }
+
+    fn threads(&self, lanes: u64) -> impl Iterator<Item = u32> {
+        members(lanes).map(|lane| self.first_thread + lane as u32)
+    }
+
+    pub fn arrived_threads(&self) -> impl Iterator<Item = u32> {
+        self.threads(self.arrival.map_or(0, |arrival| arrival.lanes))
+    }
+
+    pub fn exited_threads(&self) -> impl Iterator<Item = u32> {
+        self.threads(u64::MAX >> (64 - self.lanes.len()) & !self.live)
     }
 
     fn request(&self, lane: usize) -> (Operation, u64) {

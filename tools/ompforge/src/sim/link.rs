@@ -27,6 +27,7 @@ pub struct Link<'a> {
     pub toolchain: &'a Toolchain,
     /// The driver's call of `clang-linker-wrapper`.
     pub job: Job,
+    pub check: bool,
     pub scratch: &'a Path,
 }
 
@@ -46,6 +47,9 @@ impl Link<'_> {
             "--no-as-needed".into(),
             runtime.into(),
         ]);
+        if self.check {
+            host_link.words.push("--wrap=__tgt_register_lib".into());
+        }
         // Otherwise GNU ld reads all of libLLVM, which libomptarget needs, and takes longer than the compile.
         host_link.words.insert(1, "--allow-shlib-undefined".into());
         host_link.run()
@@ -64,6 +68,14 @@ impl Link<'_> {
                 false => "--device-linker=nvptx64-nvidia-cuda=--plugin-opt=O0",
             };
             job.words.push(unoptimized.into());
+        }
+        if self.check && self.toolchain.vendors.contains(&Vendor::Amd) {
+            // LLVM would merge the shared variables, and the checker knows the runtime's by name.
+            let prefix = match self.toolchain.is_19() {
+                true => "--offload-opt=",
+                false => "--device-linker=amdgcn-amd-amdhsa=--plugin-opt=",
+            };
+            job.words.push(format!("{prefix}-amdgpu-enable-lower-module-lds=false").into());
         }
         job.words.extend(["--embed-bitcode".into(), joined("--linker-path=", &stand_in)]);
         job.run()?;
@@ -103,7 +115,9 @@ impl Link<'_> {
         let debug_level = self.clang.values("-g").next_back();
         ompforge_sim_lower::lower(ompforge_sim_lower::Job {
             llvm: &self.toolchain.lib.join(format!("libLLVM-{}.so", self.toolchain.llvm_major)),
+            llvm_major: self.toolchain.llvm_major,
             bitcode,
+            checked: self.check,
             runtime_exports,
             keep_debug_info: debug_level.is_some_and(|level| level != "0"),
             object: &object,

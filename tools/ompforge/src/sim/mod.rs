@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Leave the plugin out, to simulate what the stock compiler makes
     #[arg(long, conflicts_with = "PluginOptions")]
     stock: bool,
+    /// Make the program stop at a data race, an overrun of mapped memory or an unmapped host pointer
+    #[arg(long)]
+    check: bool,
     /// The compiler and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "CLANG ARGS")]
     command: Vec<OsString>,
@@ -55,10 +58,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if !arguments.stock {
         additions.add_plugin(&toolchain, &options)?;
     }
-    finish(build(&clang, &toolchain, &additions))
+    finish(build(&clang, &toolchain, &additions, arguments.check))
 }
 
-fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions) -> Result<()> {
+fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions, check: bool) -> Result<()> {
+    if clang.has("-###") {
+        return jobs::execute(&mut clang.command(additions));
+    }
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
     let mut jobs = jobs::list(clang.command(additions), scratch.path())?;
     if jobs.is_empty() {
@@ -67,7 +73,7 @@ fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions) -> 
     jobs::keep_bitcode(&mut jobs);
     for job in jobs {
         match job.runs("clang-linker-wrapper") {
-            true => link::Link { clang, toolchain, job, scratch: scratch.path() }.run()?,
+            true => link::Link { clang, toolchain, job, check, scratch: scratch.path() }.run()?,
             false => job.run()?,
         }
     }

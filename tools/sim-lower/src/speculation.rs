@@ -1,0 +1,148 @@
+//! Keeps the loads that the optimizer may have made up from counting as the program's.
+//!
+//! LLVM moves a load out of its branch or loop when the address is valid. It may then race, harmlessly,
+//! since its value is thrown away. So a load that its own block does not surely use is *doubtful*. It gets
+//! a bit, each value computed from it carries that bit, and the runtime is told when the value has an effect.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::api::{Block, Builder, Value, opcode};
+use crate::graph::Graph;
+use crate::ir::{self, UNNAMED, number};
+use crate::runtime::Runtime;
+
+/// What an instruction does with its operands.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Effect,
+    Computes,
+    Select,
+    /// The other operand counts only while one has this value: true for `and`, false for `or`.
+    Logic(bool),
+    Phi,
+    Ignores,
+}
+
+fn role(instruction: Value) -> Role {
+    let is_flag = instruction.ty() == ir::int(1);
+    match instruction.opcode() {
+        opcode::PHI => Role::Phi,
+        opcode::SELECT if instruction.operand(0).ty() == ir::int(1) => Role::Select,
+        code @ (opcode::AND | opcode::OR) if is_flag => Role::Logic(code == opcode::AND),
+        // LLVM freezes a condition in order to branch on it where the source does not.
+        opcode::FREEZE if is_flag => Role::Ignores,
+        opcode::CALL if instruction.calls("llvm.assume") => Role::Ignores,
+        opcode::CALL if instruction.callee().as_function().is_some_and(Value::is_speculatable) => {
+            Role::Computes
+        }
+        code if opcode::only_computes(code) => Role::Computes,
+        _ => Role::Effect,
+    }
+}
+
+/// Returns the bit of each doubtful load.
+pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<Value, u64> {
+    let mut doubtful = HashMap::new();
+    for &function in functions {
+        let graph = Graph::of(function);
+        let carried: Vec<_> = graph.blocks.iter().map(|&block| carried_round(&graph, block)).collect();
+        let mut bits = Bits { runtime, of: HashMap::new() };
+        let listed: Vec<_> = graph.blocks.iter().map(|block| block.instructions()).collect();
+        for (instructions, carried) in listed.iter().zip(&carried) {
+            let used = surely_used(instructions, carried);
+            for &instruction in instructions {
+                bits.follow(&graph, instruction);
+                let is_plain_load = instruction.opcode() == opcode::LOAD
+                    && !instruction.is_atomic_or_volatile()
+                    && instruction.operand(0).local().is_none();
+                if is_plain_load && !used.contains(&instruction) {
+                    let bit = 1 << (doubtful.len() % 64);
+                    doubtful.insert(instruction, bit);
+                    bits.of.insert(instruction, number(64, bit));
+                }
+            }
+            bits.report(*instructions.last().expect("a block has a terminator"), carried);
+        }
+    }
+    doubtful
+}
+
+/// The values that `block` hands to a loop's next iteration. That counts as an effect, because the load
+/// is about to run again.
+fn carried_round(graph: &Graph, block: Block) -> Vec<Value> {
+    let headers = block.successors().into_iter().filter(|&next| !graph.precedes(block, next));
+    let phis =
+        headers.flat_map(Block::instructions).filter(|instruction| instruction.opcode() == opcode::PHI);
+    phis.flat_map(Value::incoming).filter(|&(_, from)| from == block).map(|(value, _)| value).collect()
+}
+
+fn surely_used(instructions: &[Value], carried: &[Value]) -> HashSet<Value> {
+    let mut used: HashSet<_> = carried.iter().copied().collect();
+    for &instruction in instructions.iter().rev() {
+        match (role(instruction), used.contains(&instruction)) {
+            (Role::Effect, _) | (Role::Computes, true) => used.extend(instruction.operands()),
+            (Role::Select, true) => used.extend([instruction.operand(0)]),
+            _ => {}
+        }
+    }
+    used
+}
+
+struct Bits<'a> {
+    runtime: &'a Runtime,
+    /// For each value that may come from doubtful loads, a word with their bits.
+    of: HashMap<Value, Value>,
+}
+
+impl Bits<'_> {
+    fn word(&self, value: Value) -> Value {
+        self.of.get(&value).copied().unwrap_or_else(|| number(64, 0))
+    }
+
+    fn union(&self, builder: Builder, values: &[Value]) -> Option<Value> {
+        let words = values.iter().filter_map(|value| self.of.get(value).copied());
+        words.reduce(|all, word| builder.apply(opcode::OR, all, word))
+    }
+
+    fn report(&self, place: Value, values: &[Value]) {
+        if let Some(word) = self.union(self.runtime.before(place), values) {
+            self.runtime.call("use_loads", ir::void(), &[word]);
+        }
+    }
+
+    fn follow(&mut self, graph: &Graph, instruction: Value) {
+        let operands = instruction.operands();
+        if !operands.iter().any(|operand| self.of.contains_key(operand)) {
+            return;
+        }
+        let (builder, none) = (self.runtime.before(instruction), number(64, 0));
+        let word = match role(instruction) {
+            Role::Ignores => return,
+            Role::Effect => return self.report(instruction, &operands),
+            Role::Computes => self.union(builder, &operands).unwrap_or(none),
+            Role::Select => {
+                let chosen =
+                    builder.select(operands[0], self.word(operands[1]), self.word(operands[2]), UNNAMED);
+                builder.apply(opcode::OR, chosen, self.word(operands[0]))
+            }
+            Role::Logic(neutral) => {
+                let [left, right] = [(0, 1), (1, 0)].map(|(this, other)| {
+                    let word = self.word(operands[this]);
+                    let [if_true, if_false] = if neutral { [word, none] } else { [none, word] };
+                    builder.select(operands[other], if_true, if_false, UNNAMED)
+                });
+                builder.apply(opcode::OR, left, right)
+            }
+            Role::Phi => {
+                let phi = builder.phi(ir::int(64), UNNAMED);
+                for (value, from) in instruction.incoming() {
+                    let word =
+                        if graph.precedes(from, instruction.block()) { self.word(value) } else { none };
+                    phi.add_incoming(&word, &from, 1);
+                }
+                phi
+            }
+        };
+        self.of.insert(instruction, word);
+    }
+}
