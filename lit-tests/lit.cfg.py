@@ -36,6 +36,7 @@ suite.environment.update(
     CUDA_PATH=str(cuda),
     OMPFORGE=str(ompforge),
     OMPFORGE_LIBRARY_DIR=str(libraries),
+    OMPFORGE_OPTIONS="fatal-faults",
     OMPFORGE_PLUGIN=str(plugin),
     OMP_TARGET_OFFLOAD="mandatory",
 )

@@ -115,6 +115,18 @@ impl Target {
         }
     }
 
+    /// Whether adding `value` atomically gives what a plain addition would. `None` if it always does.
+    ///
+    /// NVIDIA flushes subnormal `float`s, going in and coming out. From 2^-100 up, a value absorbs any
+    /// subnormal, and cancels to none.
+    pub fn atomic_sum_is_exact(self, b: &Builder, value: Value) -> Option<Value> {
+        const SMALLEST_SAFE: u32 = (127 - 100) << 23;
+        (self.vendor == Vendor::Nvidia && value.ty().is_single()).then(|| {
+            let magnitude = b.and(b.convert(value, b.module().int(32)), b.i32(i32::MAX as u32));
+            b.ule(b.i32(SMALLEST_SAFE), magnitude)
+        })
+    }
+
     /// LLVM's name for a scope.
     pub fn scope(self, scope: Scope) -> &'static str {
         match (self.vendor, scope) {

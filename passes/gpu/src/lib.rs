@@ -9,7 +9,7 @@ pub mod rounding;
 pub use code::Scope;
 pub use launch_bounds::{LaunchBounds, set_launch_bounds, threads_with_registers};
 
-use ompforge_llvm::{Function, Module, Value};
+use ompforge_llvm::{Function, LLVM_VERSION, Module, Value};
 
 /// Both vendors number these alike.
 pub const SHARED_ADDRESS_SPACE: u32 = 3;
@@ -41,6 +41,16 @@ pub fn may_link_machine_code(module: Module) -> bool {
     Vendor::of(module) == Some(Vendor::Nvidia)
 }
 
+/// What makes clang load the plugin into this module's device link.
+pub fn flag_for_plugin_in_link(module: Module) -> String {
+    let flag = match Vendor::of(module) {
+        _ if LLVM_VERSION < 20 => "-Wl,--offload-opt=-load-pass-plugin",
+        Some(Vendor::Amd) => "-Xoffload-linker --load-pass-plugin",
+        _ => "-Xoffload-linker --plugin-opt=-load-pass-plugin",
+    };
+    format!("{flag}=DIR/libompforge-{LLVM_VERSION}.so")
+}
+
 /// Whether clang, left to itself, admits variable-length arrays in this module's device code.
 pub fn has_variable_length_arrays(module: Module) -> bool {
     Vendor::of(module) != Some(Vendor::Nvidia)
@@ -58,17 +68,19 @@ impl Target {
     pub fn of(kernel: Function) -> Option<Target> {
         let module = kernel.module();
         let vendor = Vendor::of(module)?;
-        let has = |attribute, part| kernel.attribute(attribute).is_some_and(|text| text.contains(part));
+        let [features, processor] =
+            ["target-features", "target-cpu"].map(|name| kernel.attribute(name).unwrap_or_default());
+        let has = |feature| features.split(',').any(|each| each == feature);
         let warp_size = match vendor {
             Vendor::Nvidia => 32,
             Vendor::Amd if module.flag("amdhsa_code_object_version").is_some_and(|v| v < 500) => return None,
-            Vendor::Amd if has("target-features", "+wavefrontsize64") => 64,
-            Vendor::Amd if has("target-features", "+wavefrontsize32") || has("target-cpu", "gfx1") => 32,
+            Vendor::Amd if has("+wavefrontsize64") => 64,
+            Vendor::Amd if has("+wavefrontsize32") || processor.starts_with("gfx1") => 32,
             Vendor::Amd => 64,
         };
-        let threads_per_processor = match kernel.attribute("target-cpu").as_deref() {
-            Some("sm_75") => 1024,
-            Some("sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121") => 1536,
+        let threads_per_processor = match processor.as_str() {
+            "sm_75" => 1024,
+            "sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121" => 1536,
             _ => 2048,
         };
         Some(Target { vendor, warp_size, threads_per_processor })

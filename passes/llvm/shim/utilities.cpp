@@ -1,7 +1,6 @@
 // LLVM utilities that its C interface lacks. Nothing here makes a decision.
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -67,13 +66,12 @@ bool ompforge_inline_is_viable(Function *F) { return isInlineViable(*F).isSucces
 
 bool ompforge_is_interposable(GlobalValue *G) { return G->isInterposable(); }
 
-bool ompforge_is_library_function(Function *F) {
-  static const TargetLibraryInfoImpl Names(Triple("x86_64-linux-gnu"));
-  LibFunc Which;
-  return Names.getLibFunc(F->getName(), Which);
+// The verifier's complaints, for LLVMDisposeMessage. Null if it has none.
+char *ompforge_verify_function(Function *F) {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  return verifyFunction(*F, &Out) ? strdup(Text.c_str()) : nullptr;
 }
-
-bool ompforge_function_is_broken(Function *F) { return verifyFunction(*F); }
 
 void ompforge_remove_unreachable_blocks(Function *F) { removeUnreachableBlocks(*F); }
 
@@ -179,7 +177,7 @@ const DILocation *ompforge_location(Value *At) {
   return Scope ? DILocation::get(At->getContext(), Scope->getLine(), 1, Scope) : nullptr;
 }
 
-enum class Diagnostic : unsigned { Made, Missed, Analysis, Error };
+enum class Diagnostic : unsigned { Made, Missed, Analysis, Error, Warning };
 
 void ompforge_diagnose(Function *F, const DILocation *At, Diagnostic Kind, const char *Id, const char *Text) {
   DiagnosticLocation Place{DebugLoc(At)};
@@ -193,6 +191,8 @@ void ompforge_diagnose(Function *F, const DILocation *At, Diagnostic Kind, const
     return Remark(OptimizationRemarkAnalysis("ompforge", Id, Place, &F->front()));
   case Diagnostic::Error:
     return F->getContext().diagnose(DiagnosticInfoUnsupported(*F, Text, Place));
+  case Diagnostic::Warning:
+    return F->getContext().diagnose(DiagnosticInfoUnsupported(*F, Text, Place, DS_Warning));
   }
 }
 

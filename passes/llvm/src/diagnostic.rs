@@ -10,6 +10,7 @@ pub enum Diagnostic {
     Missed,
     Analysis,
     Error,
+    Warning,
 }
 
 /// A source position. It outlives the instruction that it came from.

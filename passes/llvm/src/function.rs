@@ -51,18 +51,13 @@ impl Function {
         !self.is_declaration() && !unsafe { shim::ompforge_is_interposable(self.0.0) }
     }
 
-    /// Whether LLVM has found that nothing compares its address, as its optimizer does and clang does not.
-    pub fn was_optimized(self) -> bool {
-        unsafe { LLVMGetUnnamedAddress(self.0.0) == crate::sys::LLVMUnnamedAddr::LLVMLocalUnnamedAddr }
+    /// Whether a link would fail if another object defined it too.
+    pub fn is_defined_only_here(self) -> bool {
+        !self.is_declaration() && unsafe { LLVMGetLinkage(self.0.0) } == crate::Linkage::External.into()
     }
 
     pub fn is_intrinsic(self) -> bool {
         unsafe { LLVMGetIntrinsicID(self.0.0) != 0 }
-    }
-
-    /// Whether the C or C++ standard library defines this name.
-    pub fn is_library_function(self) -> bool {
-        unsafe { shim::ompforge_is_library_function(self.0.0) }
     }
 
     pub fn can_inline(self) -> bool {
@@ -207,8 +202,15 @@ impl Function {
         unsafe { LLVMDeleteFunction(self.0.0) }
     }
 
-    pub fn is_broken(self) -> bool {
-        unsafe { shim::ompforge_function_is_broken(self.0.0) }
+    /// Fails with the complaints of LLVM's verifier.
+    pub fn verify(self) -> Result<(), String> {
+        let complaints = unsafe { shim::ompforge_verify_function(self.0.0) };
+        if complaints.is_null() {
+            return Ok(());
+        }
+        let text = unsafe { std::ffi::CStr::from_ptr(complaints) }.to_string_lossy().trim().into();
+        unsafe { LLVMDisposeMessage(complaints) };
+        Err(text)
     }
 
     /// Folds constant branches and drops what they cut off.

@@ -97,6 +97,10 @@ impl Module {
         Value(unsafe { LLVMConstStringInContext2(self.context(), text.as_ptr().cast(), text.len(), 0) })
     }
 
+    pub fn bytes(self, bytes: &[u8]) -> Value {
+        Value(unsafe { LLVMConstStringInContext2(self.context(), bytes.as_ptr().cast(), bytes.len(), 1) })
+    }
+
     /// The tuples in a named metadata list. Entries that are no values come back as metadata wrappers.
     pub fn named_tuples(self, name: &str) -> Vec<Tuple> {
         let name = c_string(name);

@@ -16,8 +16,7 @@ unsafe extern "C" {
     pub fn ompforge_inline(call: ValueRef) -> bool;
     pub fn ompforge_inline_is_viable(function: ValueRef) -> bool;
     pub fn ompforge_is_interposable(global: ValueRef) -> bool;
-    pub fn ompforge_is_library_function(function: ValueRef) -> bool;
-    pub fn ompforge_function_is_broken(function: ValueRef) -> bool;
+    pub fn ompforge_verify_function(function: ValueRef) -> *mut c_char;
     pub fn ompforge_remove_unreachable_blocks(function: ValueRef);
     pub fn ompforge_extract_blocks(blocks: *const BlockRef, count: usize) -> ValueRef;
     pub fn ompforge_can_call_directly(call: ValueRef, target: ValueRef) -> bool;

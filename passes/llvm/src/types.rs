@@ -50,6 +50,13 @@ impl Type {
         (self.kind() == Kind::LLVMArrayTypeKind).then(|| Type(unsafe { LLVMGetElementType(self.0) }))
     }
 
+    /// The fields of a structure type. Other types have none.
+    pub fn fields(self) -> Vec<Type> {
+        let is_structure = self.kind() == Kind::LLVMStructTypeKind;
+        let count = if is_structure { unsafe { LLVMCountStructElementTypes(self.0) } } else { 0 };
+        (0..count).map(|index| Type(unsafe { LLVMStructGetTypeAtIndex(self.0, index) })).collect()
+    }
+
     pub fn array(self, length: u64) -> Type {
         Type(unsafe { LLVMArrayType2(self.0, length) })
     }

@@ -3,9 +3,10 @@
 //! The two are separate processes. The device's goes first and its output is embedded in the host module,
 //! so advice travels as the name of a symbol. Names are plain bytes in bitcode and in machine code alike.
 //!
-//! Advice is only ever tuning: the link may pick another object's copy of the kernel, even a stock one.
+//! Advice must hold for any correct code for the same source, since the link may pick another object's copy
+//! of the kernel, even a stock one.
 
-use ompforge_llvm::{Function, Linkage, Module};
+use ompforge_llvm::{Function, Global, Linkage, Module};
 use std::collections::{BTreeMap, HashMap};
 
 const PREFIX: &str = "ompforge_launch_";
@@ -46,9 +47,7 @@ impl Advice {
 
     /// The advice in a host module's device code, by kernel name. Of several GPUs' images, the last counts.
     pub fn all(host: Module) -> HashMap<String, Vec<Advice>> {
-        let images =
-            host.globals().into_iter().filter(|global| global.name().starts_with("llvm.embedded.object"));
-        let images: Vec<Vec<u8>> = images.filter_map(|global| global.initializer()?.as_bytes()).collect();
+        let images: Vec<Vec<u8>> = embedded_images(host).into_iter().map(|(_, image)| image).collect();
         let symbols = images.iter().flat_map(|image| {
             memchr::memmem::find_iter(image, PREFIX).map(|start| &image[start + PREFIX.len()..])
         });
@@ -84,6 +83,13 @@ impl Advice {
             _ => return None,
         })
     }
+}
+
+/// The device code in a host module.
+pub(crate) fn embedded_images(host: Module) -> Vec<(Global, Vec<u8>)> {
+    let images =
+        host.globals().into_iter().filter(|global| global.name().starts_with("llvm.embedded.object"));
+    images.filter_map(|global| Some((global, global.initializer()?.as_bytes()?))).collect()
 }
 
 fn parse(text: &[u8]) -> Option<(String, Numbers)> {

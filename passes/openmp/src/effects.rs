@@ -1,6 +1,7 @@
 //! What a call may do, through everything that it reaches.
 
-use crate::{Marker, Runtime};
+use crate::runtime::DYNAMIC_SHARED_MEMORY;
+use crate::{Library, Marker, Runtime};
 use ompforge_gpu::{SHARED_ADDRESS_SPACE, depends_on_geometry, is_math_library};
 use ompforge_llvm::{Function, Global, Op, Value, reachable};
 use std::cell::RefCell;
@@ -24,6 +25,12 @@ bitflags::bitflags! {
         const HARDWARE = 1 << 6;
         /// Uses a variable that has one copy for each block.
         const BLOCK_MEMORY = 1 << 7;
+        /// Uses the shared memory whose size the launch adds to the kernel's own.
+        const DYNAMIC_MEMORY = 1 << 8;
+        /// Uses what runs short, or slows down, with more teams or threads: the heap or the runtime's locks.
+        const SCARCE = 1 << 9;
+        /// Uses what it reads by an atomic or volatile access, so it can see others run and wait for them.
+        const WATCHES = 1 << 10;
 
         /// Anything that may look at the runtime's state.
         const OBSERVES = Self::RUNTIME.bits() | Self::UNKNOWN.bits() | Self::INDIRECT.bits();
@@ -44,6 +51,7 @@ struct Body {
 pub(crate) struct CallGraph {
     bodies: RefCell<HashMap<Function, Rc<Body>>>,
     totals: RefCell<HashMap<Function, Effects>>,
+    recursive: RefCell<HashMap<Function, bool>>,
 }
 
 impl CallGraph {
@@ -61,8 +69,14 @@ impl CallGraph {
         total
     }
 
+    /// Without those of its callees.
+    pub fn own_effects(&self, function: Function) -> Effects {
+        self.body(function).effects
+    }
+
     pub fn is_recursive(&self, function: Function) -> bool {
-        self.reached(&self.body(function).callees).contains(&function)
+        let search = || self.reached(&self.body(function).callees).contains(&function);
+        *self.recursive.borrow_mut().entry(function).or_insert_with(search)
     }
 
     /// The shared-memory variables that `function`, which may still change, uses itself or in callees.
@@ -121,7 +135,17 @@ fn shared_variables(instruction: Value) -> impl Iterator<Item = Global> {
 fn own_effects(instruction: Value) -> Effects {
     let mut effects =
         if instruction.is_call() { call_effects(instruction) } else { access_effects(instruction) };
-    effects.set(Effects::BLOCK_MEMORY, shared_variables(instruction).next().is_some());
+    for variable in shared_variables(instruction) {
+        effects |= Effects::BLOCK_MEMORY;
+        if variable.initializer().is_none() {
+            effects |= Effects::DYNAMIC_MEMORY;
+        }
+    }
+    let is_local =
+        instruction.address().is_some_and(|address| address.underlying_object().has_op(Op::Alloca));
+    if instruction.is_ordered() && !instruction.is_unused() && !is_local {
+        effects |= Effects::WATCHES;
+    }
     effects
 }
 
@@ -155,7 +179,11 @@ fn call_effects(call: Value) -> Effects {
     match (Marker::of(call), Runtime::of(call)) {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
-        (_, Some(Runtime::Lock)) => Effects::ANY_MEMORY,
+        (_, Some(Runtime::Lock)) => Effects::SCARCE | Effects::WATCHES | Effects::ANY_MEMORY,
+        (_, Some(Runtime::Heap)) => Effects::SCARCE | Effects::READS | Effects::WRITES,
+        _ if DYNAMIC_SHARED_MEMORY.contains(&callee.name().as_str()) => {
+            Effects::DYNAMIC_MEMORY | Effects::HARDWARE | Effects::ANY_MEMORY
+        }
         (_, Some(Runtime::Hardware)) => Effects::HARDWARE | Effects::ANY_MEMORY,
         (_, Some(Runtime::Stateless)) => Effects::READS | Effects::WRITES,
         (_, Some(Runtime::Allocate | Runtime::Free | Runtime::ThreadNum | Runtime::NumThreads)) => {
@@ -164,7 +192,12 @@ fn call_effects(call: Value) -> Effects {
         (_, Some(Runtime::TeamNum | Runtime::NumTeams | Runtime::Ignored)) => Effects::RUNTIME,
         (_, Some(_)) => Effects::RUNTIME | Effects::ANY_MEMORY,
         _ if known_callee(call).is_some() => Effects::empty(),
-        _ => library_effects(call, callee),
+        _ => match Library::of(call) {
+            Some(Library::Arithmetic) => Effects::empty(),
+            Some(Library::Heap) => Effects::SCARCE | Effects::READS | Effects::WRITES,
+            Some(Library::Other) => Effects::READS | Effects::WRITES,
+            None => Effects::UNKNOWN | Effects::ANY_MEMORY,
+        },
     }
 }
 
@@ -190,16 +223,4 @@ fn intrinsic_effects(call: Value) -> Effects {
     } else {
         Effects::READS
     }
-}
-
-fn library_effects(call: Value, callee: Function) -> Effects {
-    let is_math = is_math_library(&callee.name());
-    if !(is_math || (callee.is_declaration() && callee.is_library_function())) {
-        return Effects::UNKNOWN | Effects::ANY_MEMORY;
-    }
-    // Device code has no errno, so arithmetic on plain numbers has no effect.
-    let types: Vec<_> = call.arguments().iter().map(|argument| argument.ty()).collect();
-    let arithmetic = types.iter().any(|ty| ty.is_float()) && !types.iter().any(|ty| ty.is_pointer());
-    let integer_math = is_math && !types.iter().any(|ty| ty.is_pointer());
-    if arithmetic || integer_math { Effects::empty() } else { Effects::READS | Effects::WRITES }
 }

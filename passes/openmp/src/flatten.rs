@@ -5,7 +5,7 @@ use crate::draft::TEAM_OBJECT;
 use crate::{
     Draft, Effects, Fork, Globalized, Marker, Mode, Obstacle, Reduction, Refusal, Runtime, indirect,
 };
-use ompforge_llvm::{Builder, Function, Op, Uses, Value};
+use ompforge_llvm::{Builder, Dominators, Function, Op, Uses, Value, reachable};
 use std::collections::HashSet;
 
 /// In instructions. Past the first limit only what must be is inlined; past the second the kernel stays.
@@ -18,7 +18,7 @@ pub(crate) fn flatten(draft: &mut Draft) -> Result<(), Refusal> {
     loop {
         start_blocks_at_markers(draft.function);
         let regions = draft.regions();
-        let wanted = calls_to_open(draft, settled && growth < OPTIONAL_GROWTH);
+        let wanted = calls_to_open(draft, if settled { OPTIONAL_GROWTH.saturating_sub(growth) } else { 0 });
         if wanted.is_empty() && settled {
             return check_remaining_calls(draft);
         }
@@ -67,15 +67,19 @@ fn is_fork(call: Value) -> bool {
     Runtime::of(call) == Some(Runtime::Fork)
 }
 
-fn calls_to_open(draft: &Draft, with_optional: bool) -> Vec<Value> {
-    let optional = if with_optional { calls_taking_watched_objects(draft) } else { HashSet::new() };
+/// `room` is the number of instructions that may still be inlined without need.
+fn calls_to_open(draft: &Draft, mut room: usize) -> Vec<Value> {
+    let optional = if room > 0 { calls_taking_watched_objects(draft) } else { HashSet::new() };
     let wanted = |&call: &Value| match call.callee() {
         _ if !call.has_op(Op::Call) => false,
         None => indirect::targets(call).is_some(),
         Some(callee) if Runtime::of_function(callee).is_some() => is_fork(call),
         Some(callee) => {
             let needed = draft.program.effects(call).intersects(Effects::RUNTIME | Effects::INDIRECT);
-            let useful = optional.contains(&call) && !must_stay_apart(callee);
+            let useful = !needed && room > 0 && optional.contains(&call) && !must_stay_apart(callee);
+            if useful {
+                room = room.saturating_sub(callee.instructions().len());
+            }
             (needed || useful) && call.called_type() == callee.ty() && draft.program.can_inline(callee)
         }
     };
@@ -87,10 +91,26 @@ fn must_stay_apart(callee: Function) -> bool {
     callee.has_flag("noinline") && !callee.has_flag("optnone")
 }
 
-/// Calls that take an object whose placement depends on who can see it.
+/// Calls that take an object whose placement depends on who can see it, or that is set before a worksharing
+/// loop, whose iterations are dealt according to what they do with it.
 fn calls_taking_watched_objects(draft: &Draft) -> HashSet<Value> {
-    let is_watched = |object: &Value| object.has_tag(TEAM_OBJECT) || object.has_tag(Globalized::TAG);
-    let locals = draft.function.with_op(Op::Alloca).into_iter().filter(is_watched);
+    let dominators = Dominators::of(draft.function);
+    let mut loops = draft.runtime_calls();
+    loops.retain(|(_, runtime)| matches!(runtime, Runtime::StaticLoop { .. }));
+    let precedes_loop = |change: &Value| loops.iter().any(|&(start, _)| dominators.dominates(*change, start));
+    let is_watched = |object: &Value| {
+        let uses = Uses::of(*object);
+        object.has_tag(TEAM_OBJECT)
+            || object.has_tag(Globalized::TAG)
+            || (!uses.is_complete() && uses.writes.iter().chain(&uses.calls).any(precedes_loop))
+    };
+    // Such as the closure of a lambda that captures by reference.
+    let holders = |object: Value| {
+        let stores = Uses::of(object).escapes.into_iter().filter(|escape| escape.has_op(Op::Store));
+        stores.map(|store| store.operand(1).underlying_object()).filter(|holder| holder.has_op(Op::Alloca))
+    };
+    let locals =
+        reachable(draft.function.with_op(Op::Alloca).into_iter().filter(is_watched), holders).into_iter();
     let reductions = Reduction::all(draft).unwrap_or_default();
     let arrays = reductions.iter().flat_map(|reduction| &reduction.items).filter(|item| item.is_array());
     locals.chain(arrays.map(|item| item.object)).flat_map(|object| Uses::of(object).calls).collect()
@@ -155,7 +175,7 @@ fn width(b: &Builder, fork: &Fork) -> Value {
 fn remove_start_up(draft: &mut Draft) -> Result<(), Refusal> {
     for (call, runtime) in draft.runtime_calls() {
         match runtime {
-            Runtime::KernelStart if draft.start_up.is_none() && call.arguments().len() == 2 => {
+            Runtime::KernelStart if draft.start_up.is_none() && starts_as_expected(draft, call) => {
                 draft.start_up = Some(Runtime::real_callee(call));
                 call.replace_and_erase(call.ty().constant(u64::MAX));
             }
@@ -166,12 +186,14 @@ fn remove_start_up(draft: &mut Draft) -> Result<(), Refusal> {
             _ => {}
         }
     }
-    let takes_launch_record =
-        draft.function.parameters().first().is_some_and(|first| first.ty().is_pointer());
-    let known = draft.start_up.is_some() && takes_launch_record;
-    known
-        .then_some(())
-        .ok_or_else(|| Obstacle::UnknownShape("its start-up code").at(draft.kernel.function.value()))
+    let unknown = || Obstacle::UnknownShape("its start-up code").at(draft.kernel.function.value());
+    draft.start_up.map(|_| ()).ok_or_else(unknown)
+}
+
+/// Whether the runtime gets the kernel's own environment, and its first parameter as the launch record.
+fn starts_as_expected(draft: &Draft, start_up: Value) -> bool {
+    let [environment, record] = [0, 1].map(|index| start_up.operand(index).strip(&[Op::AddrSpaceCast]));
+    environment == draft.kernel.environment() && draft.function.parameters().first() == Some(&record)
 }
 
 fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
@@ -184,6 +206,7 @@ fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
             Some(Runtime::Allocate | Runtime::Free) => Obstacle::Memory(
                 "a variable-length array may be seen by other threads; give it a constant size",
             ),
+            Some(Runtime::UnknownSignature) => Obstacle::UnknownShape("a call of the runtime"),
             Some(Runtime::Unsupported | Runtime::KernelStart | Runtime::Fork) => {
                 Obstacle::UnsupportedRuntimeCall(Runtime::real_callee(call).name())
             }

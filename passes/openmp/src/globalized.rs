@@ -4,6 +4,7 @@ use crate::Runtime;
 use ompforge_llvm::{Builder, Function, Value};
 
 /// One of constant size.
+#[derive(Clone, Copy)]
 pub struct Globalized {
     pub call: Value,
     pub bytes: u64,
@@ -52,7 +53,10 @@ impl Globalized {
 }
 
 fn allocations(function: Function) -> impl Iterator<Item = Value> {
-    function.calls().into_iter().filter(|&call| Runtime::of(call) == Some(Runtime::Allocate))
+    // Callers erase other calls on the way, so the choice cannot wait.
+    let mut calls = function.calls();
+    calls.retain(|&call| Runtime::of(call) == Some(Runtime::Allocate));
+    calls.into_iter()
 }
 
 fn releases(allocation: Value) -> impl Iterator<Item = Value> {

@@ -1,9 +1,10 @@
 //! A target region's entry point, and the two records through which libomptarget launches it.
 
+use crate::{Runtime, abi};
 use ompforge_gpu::MAX_BLOCK_SIZE;
-use ompforge_llvm::{Builder, Function, Global, Module, Value};
+use ompforge_llvm::{Builder, Diagnostic, Function, Global, Location, Module, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Mode {
     /// One thread runs the sequential parts while the others wait for work.
     Generic = 1,
@@ -14,7 +15,7 @@ pub enum Mode {
 }
 
 /// The configuration in a kernel's environment.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Configuration {
     pub mode: Mode,
     /// libomptarget's default block size is at least this.
@@ -54,7 +55,6 @@ const MAX_THREADS: usize = 4;
 const MAX_TEAMS: usize = 6;
 const SCRATCH_RECORD_BYTES: usize = 7;
 const SCRATCH_RECORDS: usize = 8;
-const FIELDS: u32 = 9;
 
 const REWRITTEN: &str = "ompforge-rewritten";
 
@@ -68,6 +68,16 @@ pub struct Kernel {
 impl Kernel {
     pub fn all(module: Module) -> Vec<Kernel> {
         module.functions().into_iter().filter_map(Kernel::read).collect()
+    }
+
+    /// The functions that start the runtime as a kernel does, but with a mode or a layout that is unknown.
+    pub fn unreadable(module: Module) -> Vec<Function> {
+        let starts = |function: &Function| {
+            let mut callees = function.calls().into_iter().filter_map(Value::callee);
+            callees.any(|callee| Runtime::of_function(callee) == Some(Runtime::KernelStart))
+        };
+        let kernels = module.functions().into_iter().filter(|each| each.attribute("kernel").is_some());
+        kernels.filter(|&each| Kernel::read(each).is_none()).filter(starts).collect()
     }
 
     fn read(function: Function) -> Option<Kernel> {
@@ -93,6 +103,19 @@ impl Kernel {
         parts.into_iter().find_map(|part| part.strip_prefix('l')?.parse().ok())
     }
 
+    /// Without debug information a warning has no line of its own, so the text names the region's.
+    pub fn warn(&self, at: Value, id: &str, text: &str) {
+        let text = format!("{}{text}", Kernel::place_of(self.function));
+        self.function.diagnose(Diagnostic::Warning, Location::of(at), id, &text);
+    }
+
+    /// The start of a message about a function that a target region was outlined to. Empty for any other.
+    pub fn place_of(function: Function) -> String {
+        Kernel::source_line(function)
+            .map(|line| format!("in the target region at line {line}: "))
+            .unwrap_or_default()
+    }
+
     pub fn is_rewritten(&self) -> bool {
         self.function.attribute(REWRITTEN).is_some()
     }
@@ -106,6 +129,7 @@ impl Kernel {
     pub fn replace(&self, body: Function, configuration: &Configuration) {
         self.function.adopt_body(body);
         self.function.set_attribute(REWRITTEN, "");
+        crate::identity::publish(self.function, configuration);
         if configuration.max_threads != self.configuration.max_threads {
             self.function.set_attribute("omp_target_thread_limit", &configuration.max_threads.to_string());
         }
@@ -139,10 +163,9 @@ impl Kernel {
 
 fn fields(environment: Global) -> Option<Vec<Value>> {
     let configuration = environment.initializer()?.element(0)?;
-    configuration
-        .element(FIELDS)
-        .is_none()
-        .then(|| (0..FIELDS).map(|index| configuration.element(index)).collect())?
+    let indices = 0..abi::CONFIGURATION.len() as u32;
+    abi::has_fields(configuration.ty(), abi::CONFIGURATION)
+        .then(|| indices.map(|index| configuration.element(index)).collect())?
 }
 
 /// Two 32-bit words that libomptarget zeroes for each launch that has scratch memory.

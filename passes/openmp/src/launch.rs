@@ -1,5 +1,6 @@
 //! The host's side of a kernel: the call that launches it, and the variables that it maps.
 
+use crate::abi;
 use ompforge_llvm::{Builder, Module, Op, Value};
 
 const LAUNCHER: &str = "__tgt_target_kernel";
@@ -16,6 +17,7 @@ pub struct Launch {
 /// The fields of the launch's argument record, by offset.
 #[derive(Clone, Copy)]
 pub enum LaunchField {
+    Version = 0,
     /// Arrays with an element for each map: what the kernel's parameter stands for, the first byte
     /// that is mapped, the length and the [`MapType`].
     Bases = 8,
@@ -40,6 +42,7 @@ impl MapType {
     const PARAMETER: u64 = 0x20;
     const LITERAL: u64 = 0x100;
     const IMPLICIT: u64 = 0x200;
+    pub const ATTACH: u64 = 0x4000;
     const PARENT_SHIFT: u32 = 48;
 
     /// The kernel gets the entry's base as it is.
@@ -52,6 +55,11 @@ impl MapType {
     /// Whether this is a parameter with `map(tofrom)` and no modifier.
     pub fn is_plain_round_trip(self) -> bool {
         self.0 & !MapType::IMPLICIT == MapType::TO_AND_FROM | MapType::PARAMETER
+    }
+
+    /// Whether the entry maps nothing, but makes the pointer at its base point to the device's copy of its start.
+    pub fn is_attachment(self) -> bool {
+        self.0 & MapType::ATTACH != 0
     }
 
     pub fn is_member_of(self, entry: usize) -> bool {
@@ -74,19 +82,23 @@ impl Launch {
 
     /// Whether the program `requires unified_shared_memory`, so that a kernel can reach any host variable.
     pub fn memory_is_unified(host: Module) -> bool {
-        // Where the flags and the data lie in an offload entry differs between versions, but not their order.
-        let mut entries =
-            host.globals().into_iter().filter(|each| each.name().starts_with(".offloading.entry."));
-        entries.any(|entry| {
-            let fields = entry.initializer().map(Value::operands).unwrap_or_default();
-            let has_no_address =
-                fields.iter().find(|each| each.ty().is_pointer()).is_some_and(|address| address.is_zero());
-            let mut numbers =
-                fields.into_iter().filter_map(Value::as_int).skip_while(|&each| each != REQUIRES_ENTRY);
-            has_no_address
-                && numbers.next().is_some()
-                && numbers.any(|each| each & UNIFIED_SHARED_MEMORY != 0)
-        })
+        let entries = host.globals().into_iter().filter(|each| each.name().starts_with(".offloading.entry."));
+        let requires_it = |entry: Value| {
+            let layout = abi::Entry::layout(entry.ty())?;
+            let [flags, data] = [layout.flags, layout.data].map(|field| entry.element(field)?.as_int());
+            Some(flags? == REQUIRES_ENTRY && data? & UNIFIED_SHARED_MEMORY != 0)
+        };
+        // An entry that cannot be read might say so.
+        entries.map(|entry| requires_it(entry.initializer()?)).any(|answer| answer != Some(false))
+    }
+
+    /// Whether the argument record is the one that [`LaunchField`] describes.
+    pub fn has_known_layout(&self) -> bool {
+        let record = self.call.arguments().last().copied().filter(|record| record.has_op(Op::Alloca));
+        self.call.arguments().len() == 6
+            && record.is_some_and(|record| abi::has_fields(record.allocated_type(), abi::LAUNCH_ARGUMENTS))
+            && self.stored(LaunchField::Version).and_then(Value::as_int)
+                == Some(abi::LAUNCH_ARGUMENTS_VERSION)
     }
 
     pub fn field(&self, b: &Builder, field: LaunchField) -> Value {

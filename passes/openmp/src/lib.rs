@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod abi;
 mod advice;
 mod assertions;
 mod constant_copies;
@@ -14,9 +15,11 @@ mod effects;
 mod element_loop;
 mod flatten;
 mod globalized;
+mod identity;
 mod indirect;
 mod kernel;
 mod launch;
+mod library;
 mod marker;
 mod obstacle;
 mod program;
@@ -32,9 +35,11 @@ pub use draft::Draft;
 pub use effects::Effects;
 pub use element_loop::ElementLoop;
 pub use globalized::Globalized;
+pub use identity::name_kernels_after_configurations;
 pub use kernel::{Configuration, Kernel, LaunchCounter, Mode};
 pub use launch::{Launch, LaunchField, MapType};
-pub use marker::Marker;
+pub use library::{Library, float_extreme};
+pub use marker::{Marker, of_arguments_alone};
 pub use obstacle::{Obstacle, Refusal};
 pub use program::Program;
 pub use reduction::{Item, Reduction, combiner_of};

@@ -1,7 +1,8 @@
 //! Calls that stand, in a draft, for what is decided last: which hardware threads form a team,
 //! and where its memory lies. No marker outlives its draft.
 
-use ompforge_llvm::{Builder, Function, Value};
+use ompforge_gpu::depends_on_geometry;
+use ompforge_llvm::{Builder, Expression, Function, Value};
 
 pub(crate) const PREFIX: &str = "ompforge.";
 
@@ -83,4 +84,11 @@ impl Marker {
         body(b);
         Leave.get(b).split_before();
     }
+}
+
+/// An expression that is the same in every thread and team, and does not depend on their numbers.
+pub fn of_arguments_alone(value: Value) -> Option<Expression> {
+    let is_plain =
+        |step: &Value| Marker::of(*step).is_none() && !(step.is_call() && depends_on_geometry(*step));
+    Expression::of_arguments(value).filter(|each| each.steps().iter().all(is_plain))
 }

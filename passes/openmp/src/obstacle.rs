@@ -27,6 +27,8 @@ pub enum Obstacle {
     Reduction(&'static str),
     #[error("{0}")]
     Memory(&'static str),
+    #[error("internal fault, please report it: the rewritten code fails LLVM's verifier: {0}")]
+    InvalidDraft(String),
 }
 
 #[derive(Debug)]
@@ -47,6 +49,7 @@ impl Obstacle {
             Obstacle::UnknownShape(_) => "OF206",
             Obstacle::Reduction(_) => "OF207",
             Obstacle::Memory(_) => "OF208",
+            Obstacle::InvalidDraft(_) => "OF210",
         }
     }
 

@@ -5,7 +5,7 @@ use crate::runtime::STAND_IN;
 use crate::{ConstantCopy, Effects, Globalized, Marker, Runtime, marker};
 use ompforge_gpu::is_math_library;
 use ompforge_llvm::{Builder, Function, Global, Module, Value};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 pub struct Program {
@@ -13,6 +13,7 @@ pub struct Program {
     calls: CallGraph,
     tidied: RefCell<HashMap<Function, Function>>,
     constant_copies: Vec<ConstantCopy>,
+    uses_dynamic_memory: OnceCell<bool>,
 }
 
 impl Program {
@@ -23,6 +24,7 @@ impl Program {
             calls: CallGraph::default(),
             tidied: RefCell::default(),
             constant_copies: ConstantCopy::all(module),
+            uses_dynamic_memory: OnceCell::new(),
         }
     }
 
@@ -56,6 +58,21 @@ impl Program {
 
     pub fn shared_variables(&self, function: Function) -> Vec<Global> {
         self.calls.shared_variables(function)
+    }
+
+    /// `LIBOMPTARGET_SHARED_MEMORY_SIZE` adds that memory to every kernel, so one use counts for all.
+    pub fn uses_dynamic_memory(&self) -> bool {
+        let uses = |function| self.calls.own_effects(function).contains(Effects::DYNAMIC_MEMORY);
+        *self.uses_dynamic_memory.get_or_init(|| self.own_functions().into_iter().any(uses))
+    }
+
+    pub fn is_recursive(&self, function: Function) -> bool {
+        self.calls.is_recursive(function)
+    }
+
+    /// Whether any of these functions, or of those that they reach, is recursive.
+    pub fn reaches_recursion(&self, functions: &[Function]) -> bool {
+        self.reached_from_all(functions).into_iter().any(|each| self.is_recursive(each))
     }
 
     pub fn never_recurses(&self, function: Function) -> bool {
@@ -120,6 +137,7 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
         match runtime {
             Runtime::Ignored if call.ty().is_void() => call.erase(),
             Runtime::Ignored => call.replace_and_erase(call.ty().zero()),
+            Runtime::StaticLoop { .. } => crate::workshare::note_if_as_emitted(call),
             Runtime::Reduce { across_teams: true } => enclose_in_region(call),
             _ => {}
         }

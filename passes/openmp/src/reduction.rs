@@ -125,7 +125,7 @@ impl Reduction {
             let entry = combiner.entry();
             entry.redirect(entry.successors()[0], shape.header);
             combiner.remove_unreachable_blocks();
-            if !combiner.is_broken() {
+            if combiner.verify().is_ok() {
                 combiner.run_passes("simplifycfg,dce");
                 return Some(combiner);
             }
@@ -157,13 +157,15 @@ pub(crate) fn lists_item(store: Value, reduce: Value) -> bool {
         && Some(store.operand(1).underlying_object()) == list(reduce).map(Value::underlying_object)
 }
 
-/// clang hands the runtime only a helper that shuffles and then calls the combiner.
+/// clang hands the runtime only a helper that shuffles, and then calls the combiner on two lists.
 pub fn combiner_of(reduce: Value) -> Option<Function> {
-    let shuffle = reduce.arguments().get(list_position(reduce) + 1)?.as_function()?;
-    let mut callees = shuffle.calls().into_iter().filter_map(Value::callee);
-    let is_combiner =
-        |callee: &Function| callee.name().contains("reduction_func") && callee.parameters().len() == 2;
-    callees.find(is_combiner).filter(|combiner| combiner.has_final_body())
+    let (shuffle, module) =
+        (reduce.arguments().get(list_position(reduce) + 1)?.as_function()?, reduce.module());
+    let callees = shuffle.calls().into_iter().filter_map(Value::callee);
+    let own = callees.filter(|callee| !callee.is_intrinsic() && !Runtime::owns(*callee));
+    let [combiner] = own.collect::<Vec<_>>()[..] else { return None };
+    let takes_lists = combiner.ty() == module.void().function(&[module.pointer(0); 2]);
+    (takes_lists && combiner.has_final_body()).then_some(combiner)
 }
 
 /// The first block of the final combination, and the block where all threads meet again.

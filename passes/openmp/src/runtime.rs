@@ -1,11 +1,15 @@
 //! The device runtime's interface: the one place that knows its functions by name.
 
-use crate::{Obstacle, Refusal};
+use crate::{Obstacle, Refusal, abi};
 use ompforge_llvm::{Builder, Function, Module, Op, Uses, Value};
 
 /// In a draft, runtime calls go to attribute-free declarations under this prefix, so that LLVM's
 /// clean-up passes cannot merge calls from different nesting levels.
 pub(crate) const STAND_IN: &str = "ompforge.runtime.";
+
+/// These return the shared memory whose size only the launch knows.
+pub(crate) const DYNAMIC_SHARED_MEMORY: [&str; 2] =
+    ["llvm_omp_target_dynamic_shared_alloc", "llvm_omp_get_dynamic_shared"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Runtime {
@@ -18,7 +22,9 @@ pub enum Runtime {
         distribute: bool,
         signed: bool,
     },
-    DispatchStart,
+    DispatchStart {
+        signed: bool,
+    },
     DispatchNext,
     Reduce {
         across_teams: bool,
@@ -46,19 +52,25 @@ pub enum Runtime {
     Ignored,
     /// Takes or releases a lock. Needs no state, so the call stays.
     Lock,
+    /// Takes or returns memory of the device's heap. Needs no state, so the call stays.
+    Heap,
     /// Shows how threads map to the hardware. Needs no state, so the call stays.
     Hardware,
     /// Any other function that needs no state.
     Stateless,
     Unsupported,
+    /// Has the name of one of the others, but not its arguments.
+    UnknownSignature,
 }
 
 impl Runtime {
     /// What a call is to the runtime, if anything.
     pub fn of(call: Value) -> Option<Runtime> {
-        Runtime::of_function(call.callee()?)
+        let runtime = Runtime::of_function(call.callee()?)?;
+        Some(if abi::fits(call, runtime) { runtime } else { Runtime::UnknownSignature })
     }
 
+    /// The specification reserves the prefixes of all these names.
     pub fn of_function(function: Function) -> Option<Runtime> {
         use Runtime::*;
         let name = function.name();
@@ -74,7 +86,7 @@ impl Runtime {
             "__kmpc_free_shared" => Free,
             _ if sized("__kmpc_for_static_init_") => StaticLoop { distribute: false, signed },
             _ if sized("__kmpc_distribute_static_init_") => StaticLoop { distribute: true, signed },
-            _ if sized("__kmpc_dispatch_init_") => DispatchStart,
+            _ if sized("__kmpc_dispatch_init_") => DispatchStart { signed },
             _ if sized("__kmpc_dispatch_next_") => DispatchNext,
             _ if sized("__kmpc_dispatch_fini_") => Ignored,
             "__kmpc_nvptx_parallel_reduce_nowait_v2" => Reduce { across_teams: false },
@@ -104,15 +116,15 @@ impl Runtime {
             "__kmpc_critical" => EnterCritical,
             "__kmpc_end_critical" => LeaveCritical,
             "omp_set_lock" | "omp_unset_lock" | "omp_test_lock" => Lock,
-            "omp_init_lock" | "omp_destroy_lock" | "__kmpc_flush" | "omp_alloc" | "omp_free" => Stateless,
+            "omp_init_lock" | "omp_destroy_lock" | "__kmpc_flush" => Stateless,
+            "omp_alloc" | "omp_free" => Heap,
             "omp_get_wtime" | "omp_get_wtick" | "omp_is_initial_device" | "omp_get_initial_device" => {
                 Stateless
             }
             "omp_get_num_devices" | "omp_get_device_num" | "omp_get_default_device" => Stateless,
             "omp_get_dynamic" | "omp_set_dynamic" | "omp_get_nested" | "omp_get_cancellation" => Stateless,
             "__llvm_omp_vprintf" | "__assertfail" | "__assert_fail" | "__assert_fail_internal" => Stateless,
-            "llvm_omp_target_dynamic_shared_alloc" | "llvm_omp_get_dynamic_shared" => Hardware,
-            _ if name.starts_with("ompx_") => Hardware,
+            _ if DYNAMIC_SHARED_MEMORY.contains(&name) || is_kernel_language(name) => Hardware,
             _ if name.starts_with("__kmpc_") || is_other_api_function(name) => Unsupported,
             _ => return None,
         })
@@ -123,9 +135,14 @@ impl Runtime {
         Runtime::of_function(function).is_some() || function.name().starts_with("_ZN4ompx")
     }
 
+    /// Whether clang has linked the runtime in, as it does unless a device link will optimize the module again.
+    pub fn is_linked_into(module: Module) -> bool {
+        module.global("__omp_rtl_device_environment").is_some()
+    }
+
     /// Whether the call reads or writes what the runtime's start-up prepares.
     pub fn needs_state(self) -> bool {
-        !matches!(self, Runtime::Lock | Runtime::Hardware | Runtime::Stateless)
+        !matches!(self, Runtime::Lock | Runtime::Heap | Runtime::Hardware | Runtime::Stateless)
     }
 
     /// The calls in `function` that need the runtime's state.
@@ -150,6 +167,22 @@ impl Runtime {
             .filter(|&user| Runtime::of(user) == Some(self))
             .collect()
     }
+}
+
+/// The functions of `ompx.h`, which only ask the hardware.
+fn is_kernel_language(name: &str) -> bool {
+    const WHOLE_BLOCK: [&str; 7] = [
+        "thread_id",
+        "block_id",
+        "block_dim",
+        "grid_dim",
+        "sync_block",
+        "sync_block_acq_rel",
+        "sync_block_divergent",
+    ];
+    const WARP: [&str; 5] =
+        ["ballot_sync", "shfl_down_sync_i", "shfl_down_sync_l", "shfl_down_sync_f", "shfl_down_sync_d"];
+    name.strip_prefix("ompx_").is_some_and(|rest| WHOLE_BLOCK.contains(&rest) || WARP.contains(&rest))
 }
 
 /// Users' own functions may start with `omp_` too, so only the API's verbs count.

@@ -16,6 +16,17 @@ pub enum Schedule {
     Ordered,
 }
 
+/// On a call in a draft, whose loop still had its counter on the stack, as no optimizer leaves it.
+const AS_EMITTED: &str = "ompforge.as-emitted";
+
+/// Call this before the counter becomes an SSA value.
+pub(crate) fn note_if_as_emitted(call: Value) {
+    let on_stack =
+        |user: &Value| user.has_op(Op::Store) && user.operand(1).underlying_object().has_op(Op::Alloca);
+    let starts_counter = |load: &Value| matches!(&load.users()[..], [user] if on_stack(user));
+    call.set_tag(AS_EMITTED, Uses::of(call.operand(4).underlying_object()).reads.iter().any(starts_counter));
+}
+
 const CONVERSIONS: [Op; 5] = [Op::Trunc, Op::ZExt, Op::SExt, Op::IntToPtr, Op::PtrToInt];
 
 impl Schedule {
@@ -124,6 +135,10 @@ impl Workshare {
 
     /// `None` unless there is exactly one such loop, in the form that clang gives it.
     pub fn iteration_loop(&self, dominators: &Dominators) -> Option<IterationLoop> {
+        // LLVM's optimizer may leave loops that look like clang's and mean something else.
+        if !self.call.has_tag(AS_EMITTED) {
+            return None;
+        }
         let bound = Uses::of(self.lower.underlying_object());
         let loops: Vec<_> = (bound.reads.iter())
             .flat_map(|&load| load.users().into_iter().map(move |user| (load, user)))
@@ -167,6 +182,7 @@ pub struct Dispatch {
     pub requests: Vec<Value>,
     pub place: Place,
     pub schedule: Schedule,
+    pub signed: bool,
     pub lower: Value,
     pub upper: Value,
 }
@@ -176,13 +192,13 @@ impl Dispatch {
         let (regions, dominators) = (draft.regions(), Dominators::of(draft.function));
         let calls = draft.runtime_calls();
         let unknown = |call| Obstacle::UnknownShape("a loop").at(call);
-        let read = |start: Value| {
+        let read = |start: Value, signed| {
             let [_, _, kind, lower, upper, _, chunk] = start.arguments()[..] else { return None };
             let (place, schedule) = (regions.place(start), Schedule::read(kind, chunk)?);
-            Some(Dispatch { start, requests: Vec::new(), place, schedule, lower, upper })
+            Some(Dispatch { start, requests: Vec::new(), place, schedule, signed, lower, upper })
         };
         let starts = calls.iter().filter_map(|&(call, runtime)| match runtime {
-            Runtime::DispatchStart => Some(read(call).ok_or_else(|| unknown(call))),
+            Runtime::DispatchStart { signed } => Some(read(call, signed).ok_or_else(|| unknown(call))),
             _ => None,
         });
         let mut all: Vec<Dispatch> = starts.collect::<Result<_, _>>()?;
@@ -195,11 +211,7 @@ impl Dispatch {
                 .iter_mut()
                 .filter(is_before)
                 .reduce(|a, b| if dominators.dominates(a.start, b.start) { b } else { a });
-            nearest
-                .filter(|_| request.arguments().len() == 6)
-                .ok_or_else(|| unknown(request))?
-                .requests
-                .push(request);
+            nearest.ok_or_else(|| unknown(request))?.requests.push(request);
         }
         match all.iter().find(|each| each.requests.is_empty()) {
             Some(unused) => Err(unknown(unused.start)),

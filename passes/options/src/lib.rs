@@ -10,6 +10,8 @@ use std::str::FromStr;
 
 /// Holds the options for a plugin loaded into clang or a linker, separated by `;`.
 pub const ENVIRONMENT_VARIABLE: &str = "OMPFORGE_OPTIONS";
+/// When set while clang compiles, says that the device link will load the plugin too.
+pub const IN_LINK_VARIABLE: &str = "OMPFORGE_IN_DEVICE_LINK";
 /// When set while a program runs, libomptarget copies its reduction variables as it does without the plugin.
 pub const COPY_RESULTS_VARIABLE: &str = "OMPFORGE_COPY_RESULTS";
 
@@ -60,7 +62,7 @@ pub enum Error {
     UnknownPass(String),
     #[error(
         "unknown option '{0}'; the options are disable=PASS, no-fp-atomics, spin, \
-         fp-strict[=FUNCTION], dump=PASS and time"
+         fp-strict[=FUNCTION], dump=PASS, time and fatal-faults"
     )]
     UnknownOption(String),
 }
@@ -78,6 +80,8 @@ pub struct Options {
     pub dump: BTreeSet<Pass>,
     /// Prints each pass's run time to standard error.
     pub time: bool,
+    /// Makes an internal fault an error, where it would only leave its kernel as it was.
+    pub fatal_faults: bool,
 }
 
 impl Options {
@@ -102,6 +106,7 @@ impl Options {
             ("no-fp-atomics", None) => self.no_fp_atomics = true,
             ("spin", None) => self.spin = true,
             ("time", None) => self.time = true,
+            ("fatal-faults", None) => self.fatal_faults = true,
             ("fp-strict", list) => {
                 let functions = list.into_iter().flat_map(items).map(String::from);
                 self.fp_strict.get_or_insert_default().extend(functions);

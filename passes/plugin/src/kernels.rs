@@ -6,9 +6,9 @@
 
 use crate::runner::Stage;
 use crate::team::{self, Rewrite};
-use crate::{loops, reduce, spmd, team_memory};
+use crate::{loops, races, reduce, spmd, team_memory};
 use ompforge_gpu::{LaunchBounds, Target, set_launch_bounds};
-use ompforge_llvm::{Diagnostic, Module};
+use ompforge_llvm::{Diagnostic, Function, Location, Module};
 use ompforge_openmp::{Draft, Kernel, Mode, Obstacle, Program, Refusal, Runtime};
 use ompforge_options::{Options, Pass};
 use std::collections::BTreeSet;
@@ -20,6 +20,9 @@ const KEPT: &str = "ompforge-kept";
 
 /// `chosen` are the enabled passes that were asked for. Returns whether the module changed.
 pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> bool {
+    if stage != Stage::LinkStart {
+        Kernel::unreadable(module).into_iter().for_each(report_unreadable);
+    }
     let kernels: Vec<Kernel> =
         Kernel::all(module).into_iter().filter(|kernel| is_due(kernel, stage)).collect();
     let moves_locals = stage != Stage::LinkStart && options.enabled(Pass::TeamMemory);
@@ -41,7 +44,7 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
                 launch_bounds.push((kernel.function, bounds));
             }
             Err(refusal) => {
-                report(&kernel, &refusal);
+                report(&kernel, &refusal, options);
                 if stage == Stage::CompileStart {
                     kernel.function.set_attribute(KEPT, refusal.obstacle.id());
                     if is_due(&kernel, Stage::LinkStart) {
@@ -102,6 +105,7 @@ fn rewrite(
         .ok_or_else(|| Obstacle::UnknownShape("its code object version").at(here))?;
     let mut rewrite = Rewrite::new(Draft::open(program, kernel)?, target, options);
     rewrite.trace("flattening");
+    races::warn_of_shared_writes(&rewrite.draft);
     loops::lower(&mut rewrite)?;
     spmd::lower_constructs(&mut rewrite);
     rewrite.draft.settle();
@@ -113,10 +117,8 @@ fn rewrite(
     spmd::guard_sequential_parts(&mut rewrite);
     rewrite.trace("omp-spmd");
     team::bind(&mut rewrite)?;
-    if rewrite.draft.function.is_broken() {
-        rewrite.trace("binding");
-        return Err(Obstacle::UnknownShape("its rewritten code").at(here));
-    }
+    rewrite.trace("binding");
+    rewrite.draft.function.verify().map_err(|complaints| Obstacle::InvalidDraft(complaints).at(here))?;
 
     let configuration = &rewrite.draft.configuration;
     let threads =
@@ -131,9 +133,20 @@ fn rewrite(
     Ok(LaunchBounds { threads, registers })
 }
 
-fn report(kernel: &Kernel, refusal: &Refusal) {
+fn report(kernel: &Kernel, refusal: &Refusal, options: &Options) {
     let state =
         if kernel.configuration.mode == Mode::Generic { "stays in generic mode" } else { "left as it was" };
+    let kind = match refusal.obstacle {
+        Obstacle::InvalidDraft(_) if options.fatal_faults => Diagnostic::Error,
+        Obstacle::InvalidDraft(_) => Diagnostic::Warning,
+        _ => Diagnostic::Missed,
+    };
     let text = format!("kernel {state}: {}", refusal.obstacle);
-    kernel.function.diagnose(Diagnostic::Missed, refusal.location, refusal.obstacle.id(), &text);
+    kernel.function.diagnose(kind, refusal.location, refusal.obstacle.id(), &text);
+}
+
+fn report_unreadable(kernel: Function) {
+    let obstacle = Obstacle::UnknownShape("its launch configuration");
+    let text = format!("kernel left as it was: {obstacle}");
+    kernel.diagnose(Diagnostic::Missed, Location::of(kernel.value()), obstacle.id(), &text);
 }

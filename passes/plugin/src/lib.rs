@@ -9,6 +9,7 @@ mod kernels;
 mod lds;
 mod lds_facts;
 mod loops;
+mod races;
 mod reduce;
 mod runner;
 mod shelter;

@@ -3,6 +3,7 @@
 use crate::{fp_strict, host, kernels, lds, reduce, shelter, spin, team_memory};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
+use ompforge_openmp::name_kernels_after_configurations;
 use ompforge_options::{Options, Pass};
 use std::time::Instant;
 
@@ -35,6 +36,7 @@ impl Runner {
             for pass in host::PASSES {
                 changed |= self.step(module, &[pass], || host::follow_advice(module, pass));
             }
+            changed |= name_kernels_after_configurations(module);
             changed |= self.options.spin && spin::run(module);
         }
         changed |= starts && reduce::reject_unsupported(module);
@@ -49,6 +51,7 @@ impl Runner {
             && match self.stage {
                 Stage::CompileStart | Stage::LinkStart => shelter::choose(module),
                 Stage::CompileEnd => {
+                    shelter::warn_of_link_without_plugin(module);
                     team_memory::merge_across_objects(module) | shelter::prepare_for_link(module)
                 }
                 Stage::LinkEnd | Stage::Named(_) => false,

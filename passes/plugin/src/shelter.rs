@@ -10,8 +10,9 @@
 
 use ompforge_gpu::SHARED_ADDRESS_SPACE;
 use ompforge_llvm::watch::{AroundPass, around_module_pass, skip_call_graph_pass};
-use ompforge_llvm::{Function, Module, Uses, Value};
-use ompforge_openmp::{Effects, Kernel, Program};
+use ompforge_llvm::{Diagnostic, Function, Location, Module, Op, Uses, Value};
+use ompforge_openmp::{Effects, Kernel, Library, Program, Runtime};
+use ompforge_options::IN_LINK_VARIABLE;
 use std::collections::HashSet;
 
 const SHELTERED: &str = "ompforge-sheltered";
@@ -78,12 +79,34 @@ pub fn prepare_for_link(module: Module) -> bool {
             .any(|each| is_sheltered(&each))
         {
             symbols.push(variable.value());
-            let callees = uses.calls.iter().filter_map(|call| call.callee());
+            let own = uses.calls.iter().filter(|&&call| Library::of(call).is_none());
+            let callees = own.filter_map(|call| call.callee());
             symbols.extend(callees.filter(is_at_risk).map(Function::value));
         }
     }
     module.keep_symbols_alive(&symbols);
     !symbols.is_empty()
+}
+
+/// Nothing in the IR can keep such a link from the first fault, short of keeping the variable in memory for good.
+pub fn warn_of_link_without_plugin(module: Module) {
+    if Runtime::is_linked_into(module) || std::env::var_os(IN_LINK_VARIABLE).is_some() {
+        return;
+    }
+    let is_programs = |call: &Value| {
+        call.callee().is_some_and(|callee| !callee.is_intrinsic() && !Runtime::owns(callee))
+            && Library::of(*call).is_none()
+    };
+    let sheltered = module.functions().into_iter().filter(|each| each.attribute(SHELTERED).is_some());
+    let locals = sheltered.flat_map(|function| function.with_op(Op::Alloca));
+    if let Some(call) = locals.flat_map(|local| Uses::of(local).calls).find(is_programs) {
+        let text = format!(
+            "LLVM's openmp-opt may miscompile this call's local variable at the device link, which -fpass-plugin \
+             does not reach; build with 'ompforge cc', or add {} to the link and set {IN_LINK_VARIABLE}=1",
+            ompforge_gpu::flag_for_plugin_in_link(module)
+        );
+        call.function().diagnose(Diagnostic::Warning, Location::of(call), "OF403", &text);
+    }
 }
 
 impl AroundPass for OpenMpOpt {

@@ -4,15 +4,22 @@ use super::quotient::{divide, split};
 use ompforge_llvm::{Builder, Loop, Op, Value};
 use ompforge_openmp::{Dispatch, Schedule, Workshare};
 
-/// A range of iterations. It is not empty, and neither bound is negative.
+/// A range of iterations, none of which is negative. An empty one has `last` right before `first`.
 pub struct Range {
     pub first: Value,
     pub last: Value,
 }
 
 impl Range {
+    /// clang skips most empty loops, but a nest that is not rectangular may count no iterations, or fewer.
+    fn new(b: &Builder, first: Value, last: Value, signed: bool) -> Range {
+        let before_first = b.sub(first, first.ty().constant(1));
+        let last = if signed { b.intrinsic("llvm.smax", &[last.ty()], &[last, before_first]) } else { last };
+        Range { first, last }
+    }
+
     pub fn load(b: &Builder, share: &Workshare) -> Range {
-        Range { first: b.load(share.counter, share.lower), last: b.load(share.counter, share.upper) }
+        Range::new(b, b.load(share.counter, share.lower), b.load(share.counter, share.upper), share.signed)
     }
 
     pub fn end(&self, b: &Builder) -> Value {
@@ -96,7 +103,7 @@ pub fn whole_range(
 fn owns_last_chunk(b: &Builder, range: &Range, size: Value, member: Value, members: Value) -> Value {
     let [size, members] = [size, members].map(|value| b.resize(value, range.last.ty()));
     let (_, owner) = split(b, divide(b, b.sub(range.last, range.first), size), members);
-    b.eq(b.narrow(owner), member)
+    b.and(b.eq(b.narrow(owner), member), b.ne(range.first, range.end(b)))
 }
 
 /// Deals chunks to threads in turn, which is one of the orders that a dynamic schedule allows and
@@ -105,7 +112,7 @@ pub fn dispatch(dispatch: &Dispatch) {
     let b = Builder::before(dispatch.start);
     let (thread, width) = dispatch.place.thread_and_width(&b);
     let (counter, one) = (dispatch.lower.ty(), b.i64(1));
-    let length = b.widen(Range { first: dispatch.lower, last: dispatch.upper }.length(&b));
+    let length = b.widen(Range::new(&b, dispatch.lower, dispatch.upper, dispatch.signed).length(&b));
     let size = match dispatch.schedule {
         Schedule::Chunks(size) => chunk_size(&b, size, length),
         Schedule::Blocks | Schedule::Ordered => length,

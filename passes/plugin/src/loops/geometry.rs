@@ -1,11 +1,11 @@
 //! Tunes the launch of a kernel that is one loop, where the program cannot tell the difference.
 
-use super::{Dealing, Plan, Strategy, strided, team_size, weight};
+use super::{Dealing, Plan, Strategy, freedom, strided, team_size, weight};
 use crate::reduce;
 use crate::team::Rewrite;
 use ompforge_gpu::{MAX_BLOCK_SIZE, threads_with_registers};
-use ompforge_llvm::{Function, Loop, Value};
-use ompforge_openmp::{Advice, Draft, Effects, Grid, Runtime, Schedule};
+use ompforge_llvm::Loop;
+use ompforge_openmp::{Advice, Draft, Grid, Runtime, Schedule};
 
 pub const BLOCK_SIZE: u32 = 256;
 /// About those of a large GPU.
@@ -20,29 +20,20 @@ const SPREAD: Grid = Grid { threads: 128, iterations_per_team: 1, most_teams: 40
 /// clang gives `distribute simd`, and any `teams loop` that calls a function, one thread for each team.
 pub fn spread_over_threads(rewrite: &mut Rewrite, plans: &mut [Plan]) {
     let ([plan], draft) = (plans, &rewrite.draft) else { return };
-    let Some(iterations) = &plan.iterations else { return };
     let unnamed = plan.share.distribute
         && (plan.share.schedule == Schedule::Blocks || plan.share.has_default_chunks())
         && !draft.configuration.names_teams();
+    let simple = rewrite.is_sequential() && !rewrite.observed.any() && !reduce::has_long_arrays(draft);
+    if !(unnamed && simple && plan.iterations.is_some()) {
+        return;
+    }
     // Lanes in lockstep could wait for each other's lock for ever.
-    let locks = |each: Function| {
-        each.calls()
-            .into_iter()
-            .any(|call| matches!(Runtime::of(call), Some(Runtime::Lock | Runtime::EnterCritical)))
-    };
-    let callees = draft
-        .function
-        .calls()
-        .into_iter()
-        .filter_map(Value::callee)
-        .filter(|callee| Runtime::of_function(*callee).is_none());
-    let independent =
-        !locks(draft.function) && !callees.flat_map(|callee| draft.program.reached_from(callee)).any(locks);
-    let simple = rewrite.is_sequential()
-        && !rewrite.observed.teams
-        && !rewrite.observed.threads
-        && !reduce::has_long_arrays(draft);
-    if unnamed && simple && independent && only_loop_has_effects(draft, &iterations.shape) {
+    let locks = draft.runtime_calls().iter().any(|&(_, each)| each == Runtime::EnterCritical);
+    if locks || !freedom::teams_are_anonymous(rewrite, plan) {
+        let text = "each team keeps one thread, because the program could tell teams apart: they act outside \
+                    the loop, carry a value between iterations, or read what atomics return";
+        rewrite.missed("OF116", plan.share.call, text);
+    } else {
         plan.strategy = Strategy::Spread;
         rewrite.threads_are_teams = true;
         rewrite.advice.push(Advice::GridOfLoneThreads(SPREAD));
@@ -51,11 +42,10 @@ pub fn spread_over_threads(rewrite: &mut Rewrite, plans: &mut [Plan]) {
 }
 
 pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
-    if !plans.iter().any(|plan| matches!(plan.strategy, Strategy::FusedOuter(..) | Strategy::OneShare)) {
-        return team_size::choose(rewrite, plans);
-    }
-    // Such a kernel is that one loop, so its teams differ only in which iterations they run.
-    rewrite.may_drop_teams |= !rewrite.was_generic() && !rewrite.observed.teams;
+    let is_combined = |plan: &&Plan| matches!(plan.strategy, Strategy::FusedOuter(..) | Strategy::OneShare);
+    let Some(outer) = plans.iter().find(is_combined) else { return team_size::choose(rewrite, plans) };
+    // An SPMD kernel is that one loop.
+    rewrite.may_drop_teams |= !rewrite.was_generic() && freedom::teams_may_idle(rewrite, outer);
 
     let inner = plans.iter().find(|plan| !plan.share.distribute).filter(|_| plans.len() == 2);
     let record_bytes = reduce::bytes_across_teams(&rewrite.draft);
@@ -123,15 +113,4 @@ fn one_full_load(record_bytes: u64, registers: u32) -> Grid {
     let threads = sizes.clone().find(|size| PROCESSORS * on_each / size <= most_teams).or(sizes.max());
     let threads = threads.expect("the smallest size divides it");
     Grid { threads, iterations_per_team: threads, most_teams }
-}
-
-/// Whether nothing happens once for each team, other than a reduction across them.
-pub fn only_loop_has_effects(draft: &Draft, shape: &Loop) -> bool {
-    let regions = draft.regions();
-    draft.function.instructions().into_iter().all(|each| {
-        let starts_loop =
-            matches!(Runtime::of(each), Some(Runtime::StaticLoop { .. } | Runtime::HardwareThreads));
-        let writes = draft.program.effects(each).contains(Effects::WRITES);
-        shape.defines(each) || starts_loop || !writes || !regions.is_sequential(each)
-    })
 }

@@ -5,13 +5,15 @@
 //!   parallel for (i in chunk) body(i);    =>         i += teams * threads) body(i);
 //! ```
 //!
-//! The two loops of a combined construct fuse when the program names no `dist_schedule` and the
-//! region's width is the same in every team. A loop whose shape is not clang's usual one keeps that
+//! The two loops of a combined construct fuse when the program names no `dist_schedule`, the region's width
+//! is the same in every team, and a thread carries nothing between its iterations. A loop whose shape is not clang's usual one keeps that
 //! shape and only has its bounds computed inline.
 
 mod bounds;
+mod carried;
 mod dealing;
 mod division;
+mod freedom;
 mod geometry;
 mod host;
 mod interchange;
@@ -20,7 +22,6 @@ mod strided;
 mod strides;
 mod team_size;
 mod weight;
-mod width;
 
 pub use host::set_geometry;
 pub use strided::settle_unrolling;
@@ -28,6 +29,7 @@ pub use weight::calls_only_light_functions;
 
 use crate::reduce;
 use crate::team::Rewrite;
+use carried::Carried;
 use dealing::{Dealing, spread};
 use ompforge_llvm::{Builder, Dominators, Expression, Loop};
 use ompforge_openmp::{Dispatch, IterationLoop, Marker, Refusal, Runtime, Schedule, Workshare};
@@ -58,10 +60,16 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let dispatches = Dispatch::all(&rewrite.draft)?;
     let mut plans = plan(rewrite, &dispatches)?;
     if rewrite.options.enabled(Pass::Loops) {
-        geometry::spread_over_threads(rewrite, &mut plans);
-        geometry::choose(rewrite, &plans);
+        if !rewrite.observed.crowding {
+            geometry::spread_over_threads(rewrite, &mut plans);
+            geometry::choose(rewrite, &plans);
+        } else if let Some(first) = plans.first() {
+            let text = "the launch keeps its stock size, because more threads at once could exhaust the heap or \
+                        wait longer for the runtime's locks; use local arrays and atomics instead";
+            rewrite.missed("OF117", first.share.call, text);
+        }
     }
-    let may_reorder = !rewrite.observed.any() && reduce::may_regroup(&rewrite.draft);
+    let may_reorder = !rewrite.observed.any() && !rewrite.observed.progress;
     // Control flow changes last, since the plans hold lists of blocks.
     plans.iter().for_each(|plan| apply(rewrite, plan, may_reorder));
     plans.iter().filter_map(loop_over_chunks).for_each(strided::run_once);
@@ -74,10 +82,9 @@ pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal> {
+fn plan(rewrite: &mut Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal> {
     let dominators = Dominators::of(rewrite.draft.function);
-    // LLVM's optimizer may leave loops that look like clang's and mean something else.
-    let tuned = rewrite.options.enabled(Pass::Loops) && !rewrite.draft.kernel.function.was_optimized();
+    let tuned = rewrite.options.enabled(Pass::Loops);
     let single = |share: Workshare| {
         let iterations = share.iteration_loop(&dominators).filter(|_| tuned);
         let strided = !share.distribute && share.has_single_chunks() && iterations.is_some();
@@ -100,19 +107,32 @@ fn plan(rewrite: &Rewrite, dispatches: &[Dispatch]) -> Result<Vec<Plan>, Refusal
         {
             continue;
         }
+        let inner_loop = inner.and_then(|inner| plans[inner].iterations.as_ref());
+        let carried = inner_loop.map_or(Carried::Nothing, |each| Carried::by_thread(&rewrite.draft, &[each]));
+        let may_fuse = ours_to_choose && !wants_neighbours;
         let fusion = inner
-            .filter(|_| ours_to_choose && !wants_neighbours)
+            .filter(|_| may_fuse && carried <= Carried::Leftovers)
             .and_then(|i| Some((i, fused_width(&plans[i])?)));
+        let in_blocks = |inner: usize| plans[inner].share.schedule == Schedule::Blocks;
         match fusion {
             Some((inner, width)) => {
                 let is_long = |each: &IterationLoop| weight::runs_a_loop(&each.shape, rewrite.draft.program);
-                let evenly = !rewrite.observed.any() && plans[inner].iterations.as_ref().is_some_and(is_long);
+                let evenly = !rewrite.observed.any()
+                    && !rewrite.observed.crowding
+                    && plans[inner].iterations.as_ref().is_some_and(is_long);
                 let dealing = if evenly { Dealing::Evenly } else { Dealing::OneForEachThread };
                 plans[outer].strategy = Strategy::FusedOuter(width, dealing);
                 plans[inner].strategy = Strategy::FusedInner(dealing);
             }
+            None if ours_to_choose && carried == Carried::State => {
+                let text = "the loops are not fused, because a thread carries a firstprivate value from one \
+                            iteration to the next; declare the variable inside the loop";
+                rewrite.missed("OF116", share.call, text);
+            }
             // A program that looks at team numbers gets the chunks that it is used to.
-            None if ours_to_choose && asks_for_team && !wants_neighbours => {}
+            None if may_fuse && asks_for_team => {}
+            // In a long share, `schedule(static)` would put neighbouring threads far apart.
+            None if may_fuse && carried == Carried::PartialResults && inner.is_some_and(in_blocks) => {}
             None => plans[outer].strategy = Strategy::OneShare,
         }
     }

@@ -37,7 +37,7 @@ pub fn stride(
     let (IterationLoop { shape, counter, .. }, ty) = (iterations, share.counter);
     let largest = (u64::MAX >> (64 - ty.int_bits().expect("an integer"))) >> u32::from(share.signed);
     let first = b.add(b.widen(range.first), offset);
-    let any = b.ule(first, b.widen(range.last));
+    let any = b.ult(first, b.widen(range.end(b)));
     let (first, step) = (
         b.resize(first, ty),
         b.resize(b.umax(b.umin(step, b.i64(largest + u64::from(share.signed))), b.i64(1)), ty),

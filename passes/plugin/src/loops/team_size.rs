@@ -3,14 +3,12 @@
 //! Many teams with short inner loops become one warp each, so that they need no block barriers. Few teams
 //! become wider, so that they keep the GPU busy. No region gets more threads than it asks for.
 
-use super::geometry::{BLOCK_SIZE, has_stock_size, more_teams, only_loop_has_effects, set_block_size};
-use super::{Plan, weight, width};
-
-use crate::reduce;
+use super::geometry::{BLOCK_SIZE, has_stock_size, more_teams, set_block_size};
+use super::{Carried, Plan, freedom, weight};
 use crate::team::{FEWEST_WARP_TEAMS, Rewrite};
 use ompforge_gpu::MAX_BLOCK_SIZE;
 use ompforge_llvm::{Expression, Op, Value};
-use ompforge_openmp::{Advice, Draft, Globalized, Marker, Reduction, Region, Runtime};
+use ompforge_openmp::{Advice, Draft, Globalized, Marker, Reduction, Region, Runtime, of_arguments_alone};
 
 /// Longer inner loops keep a whole block busy, and its data stays in the cache between them.
 const SHORT_LOOP: u32 = 1024;
@@ -33,12 +31,11 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     let regions = users_regions(&rewrite.draft);
     let block_is_open = !follow_constant_requests(rewrite) && has_stock_size(rewrite);
     let names_threads = !block_is_open || !regions.iter().all(|region| region.has_whole_team());
-    let may_grow = !rewrite.observed.threads && width::threads_only_share_loops(&rewrite.draft, plans);
-
-    let may_shrink = if names_threads {
-        may_grow && reduce::may_regroup(&rewrite.draft)
-    } else {
-        !rewrite.observed.threads
+    let carried = freedom::carried_by_anonymous_threads(rewrite, plans);
+    let may_grow = carried.is_some_and(|carried| carried < Carried::State);
+    let may_shrink = match names_threads {
+        true => carried == Some(Carried::Nothing) && !rewrite.observed.progress,
+        false => !rewrite.observed.threads,
     };
     let small = may_shrink && prefer_small_teams(rewrite, plans, &regions).is_some();
     if small && block_is_open && !rewrite.draft.configuration.names_teams() {
@@ -95,11 +92,6 @@ fn drop_idle_threads(rewrite: &Rewrite, regions: &[Region]) -> Option<()> {
     Some(())
 }
 
-/// An expression that is the same in every team, and does not depend on their size.
-fn of_arguments_alone(value: Value) -> Option<Expression> {
-    Expression::of_arguments(value).filter(|each| each.steps().iter().all(|&step| Marker::of(step).is_none()))
-}
-
 /// Whether a thread needs so few registers, and so little team memory, that 1,024 of them cost nothing.
 fn fits_largest_block(draft: &Draft, plans: &[Plan]) -> bool {
     let shapes = plans.iter().filter(|plan| !plan.share.distribute).map(|plan| plan.iterations.as_ref());
@@ -123,9 +115,12 @@ fn prefer_small_teams(rewrite: &Rewrite, plans: &[Plan], regions: &[Region]) -> 
     let [outer] = outer[..] else { return None };
     let shape = &outer.iterations.as_ref()?.shape;
     let in_loop = rewrite.draft.regions().outermost.iter().all(|(region, _)| shape.defines(region.enter));
-    if rewrite.observed.teams
-        || !(in_loop && rewrite.was_generic() && only_loop_has_effects(&rewrite.draft, shape))
-    {
+    // Under `num_teams`, exactly that many warps are teams.
+    let may_regroup = match rewrite.draft.configuration.names_teams() {
+        true => !rewrite.observed.teams && freedom::only_loop_has_effects(&rewrite.draft, shape),
+        false => freedom::teams_are_anonymous(rewrite, outer),
+    };
+    if !(in_loop && rewrite.was_generic() && may_regroup) {
         return None;
     }
     let narrow = regions.iter().filter(|region| !region.has_whole_team());

@@ -7,21 +7,19 @@
 //! ```
 //!
 //! Each device has one mailbox, which a launch holds until it ends. A launch that finds it taken, or whose
-//! variable is mapped already or overlaps another of its maps, goes libomptarget's way.
+//! variable is mapped already, overlaps another of its maps or takes part in attaching a pointer, goes
+//! libomptarget's way.
 
-use ompforge_llvm::{AtomicOrdering, AtomicRMWBinOp, Builder, Function, Module, Type, Value};
+mod helpers;
+
+use helpers::{DEVICE, IS_UNMAPPED, TAKE, cell, helper};
+use ompforge_llvm::{AtomicOrdering, AtomicRMWBinOp, Builder, Module, Value};
 use ompforge_openmp::{Launch, LaunchField, MapType};
-use ompforge_options::COPY_RESULTS_VARIABLE;
 
 pub const MOST_BYTES: u64 = 64;
 /// Leaves room for a variable to keep the low bits of its address, and so its alignment.
 const SLOT_BYTES: u64 = 2 * MOST_BYTES;
 const SLOTS: usize = 32;
-const MOST_DEVICES: u32 = 64;
-/// In a device's cell, in place of its mailbox's address. Null means that it has none yet.
-const TAKEN: u64 = 1;
-/// A recording holds device memory only.
-const VETOES: [&str; 2] = [COPY_RESULTS_VARIABLE, "LIBOMPTARGET_RECORD"];
 
 struct Variable {
     /// The address of its element of [`LaunchField::Bases`].
@@ -40,16 +38,31 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
     }
     let (b, module) = (Builder::before(launch.call), launch.call.module());
     let pointer = module.pointer(0);
-    let [bases, starts, sizes] = [LaunchField::Bases, LaunchField::Starts, LaunchField::Sizes]
-        .map(|field| b.load(pointer, launch.field(&b, field)));
-    let variables: Vec<Variable> =
-        entries.iter().map(|&entry| Variable::load(&b, [bases, starts, sizes], entry)).collect();
+    let lists = [LaunchField::Bases, LaunchField::Starts, LaunchField::Sizes, LaunchField::Types];
+    let [bases, starts, sizes, type_list] = lists.map(|field| b.load(pointer, launch.field(&b, field)));
+    let load = |entry: usize| Variable::load(&b, [bases, starts, sizes], entry);
+    let variables: Vec<Variable> = entries.iter().map(|&entry| load(entry)).collect();
+    let attachments: Vec<Variable> =
+        (0..types.len()).filter(|&each| types[each].is_attachment()).map(load).collect();
 
-    let device = b.call(helper(module, &DEVICE), &[launch.device()]);
-    let all_free = entries.iter().fold(b.bool(true), |others, &entry| {
-        let arguments = [starts, sizes, b.i64(types.len() as u64), b.i64(entry as u64), device];
-        b.and(others, b.call(helper(module, &IS_FREE), &arguments))
-    });
+    let (device, count) = (b.call(helper(module, &DEVICE), &[launch.device()]), b.i64(types.len() as u64));
+    let is_unmapped = |b: &Builder, entry, start, bytes| {
+        let arguments = [starts, sizes, type_list, count, entry, number(b, start), bytes, device];
+        [b.call(helper(module, &IS_UNMAPPED), &arguments)]
+    };
+    let mut all_free = b.bool(true);
+    for (&entry, variable) in entries.iter().zip(&variables) {
+        let fits = b.ult(b.sub(variable.bytes, b.i64(1)), b.i64(MOST_BYTES));
+        let own = |b: &Builder| is_unmapped(b, b.i64(entry as u64), variable.start, variable.bytes);
+        [all_free] = b.if_else(b.and(all_free, fits), own, |b| [b.bool(false)]);
+        for attachment in &attachments {
+            // A pointer to the variable is attached only if the pointer is on the device itself.
+            let stays_on_host = |b: &Builder| is_unmapped(b, count, attachment.base, attachment.bytes);
+            let points_here = b.and(all_free, variable.holds(&b, attachment.start));
+            [all_free] = b.if_else(points_here, stays_on_host, |_| [all_free]);
+            all_free = b.and(all_free, b.not(variable.holds(&b, attachment.base)));
+        }
+    }
     let take = |b: &Builder| [b.call(helper(module, &TAKE), &[device])];
     let [mailbox] = b.if_else(all_free, take, |_| [pointer.zero()]);
     let has_mailbox = b.not(b.is_zero(mailbox));
@@ -95,6 +108,10 @@ impl Variable {
         }
     }
 
+    fn holds(&self, b: &Builder, address: Value) -> Value {
+        b.ult(b.sub(number(b, address), number(b, self.start)), self.bytes)
+    }
+
     fn place(&self, b: &Builder, mailbox: Value, slot: usize) -> Value {
         let low_bits = b.urem(number(b, self.start), b.i64(MOST_BYTES));
         b.offset(mailbox, b.add(b.i64(slot as u64 * SLOT_BYTES), low_bits))
@@ -124,116 +141,3 @@ impl Variable {
 fn number(b: &Builder, pointer: Value) -> Value {
     b.convert(pointer, b.module().int(64))
 }
-
-/// Where a device's mailbox waits between launches.
-fn cell(b: &Builder, device: Value) -> Value {
-    const NAME: &str = "ompforge_mailboxes";
-    let module = b.module();
-    let cells = module
-        .global(NAME)
-        .unwrap_or_else(|| module.add_global(NAME, module.pointer(0).array(MOST_DEVICES.into()).zero(), 0));
-    b.element(cells.value(), device, 8)
-}
-
-/// A function that all launches of a module share.
-struct Helper {
-    name: &'static str,
-    /// The widths of the result and the parameters, with zero for a pointer.
-    signature: &'static [u32],
-    body: fn(&Builder, &[Value]) -> Value,
-}
-
-fn helper(module: Module, helper: &Helper) -> Function {
-    module.function(helper.name).unwrap_or_else(|| {
-        let function = module.add_function(helper.name, function_type(module, helper.signature));
-        function.add_flags(&["noinline", "nounwind"]);
-        let b = function.define();
-        b.position().set_operand(0, (helper.body)(&b, &function.parameters()));
-        function
-    })
-}
-
-fn function_type(module: Module, signature: &[u32]) -> Type {
-    let types: Vec<Type> =
-        signature.iter().map(|&bits| if bits == 0 { module.pointer(0) } else { module.int(bits) }).collect();
-    types[0].function(&types[1..])
-}
-
-fn call_library(b: &Builder, name: &str, signature: &[u32], arguments: &[Value]) -> Value {
-    let ty = function_type(b.module(), signature);
-    b.call_pointer(ty, b.module().declare(name, ty, &[]).value(), arguments)
-}
-
-/// The number of the device that a launch names, or -1 unless that is a GPU with a cell.
-const DEVICE: Helper = Helper {
-    name: "ompforge_mailbox_device",
-    signature: &[32, 64],
-    body: |b, parameters| {
-        let default = b.widen(call_library(b, "omp_get_default_device", &[32], &[]));
-        let device = b.select(b.eq(parameters[0], b.i64(u64::MAX)), default, parameters[0]);
-        let devices = b.umin(call_library(b, "omp_get_num_devices", &[32], &[]), b.i32(MOST_DEVICES));
-        b.select(b.ult(device, b.widen(devices)), b.narrow(device), b.i32(u32::MAX))
-    },
-};
-
-/// Whether the kernel can reach an entry's memory through that entry alone, and it fits a slot.
-const IS_FREE: Helper = Helper {
-    name: "ompforge_mailbox_suits",
-    signature: &[1, 0, 0, 64, 64, 32],
-    body: |b, parameters| {
-        let &[starts, sizes, count, entry, device] = parameters else { unreachable!("see the signature") };
-        // The upper half of a 32-bit argument is undefined.
-        let range = |b: &Builder, entry| {
-            [starts, sizes].map(|list| b.freeze(b.load(count.ty(), b.element(list, entry, 8))))
-        };
-        let [start, bytes] = range(b, entry);
-        let [_, touching] = b.repeat_rolled([b.i64(0), b.i64(0)], |b, [other, touching]| {
-            let [other_start, other_bytes] = range(b, other);
-            // A pointer is mapped as a section of no bytes, and may point just past the variable.
-            let reach = b.add(bytes, b.widen(b.is_zero(other_bytes)));
-            let touches =
-                b.or(b.ult(b.sub(other_start, start), reach), b.ult(b.sub(start, other_start), other_bytes));
-            let next = b.add(other, b.i64(1));
-            (b.ult(next, count), [next, b.add(touching, b.widen(touches))])
-        });
-        let fits = b.ult(b.sub(bytes, b.i64(1)), b.i64(MOST_BYTES));
-        let alone = b.and(b.and(fits, b.eq(touching, b.i64(1))), b.ne(device, b.i32(u32::MAX)));
-        let absent = |b: &Builder| {
-            // An implicit map may find any part of its variable on the device.
-            let [_, present] = b.repeat_rolled([b.i64(0), b.i32(0)], |b, [byte, _]| {
-                let arguments = [b.convert(b.add(start, byte), starts.ty()), device];
-                let (next, present) = (
-                    b.add(byte, b.i64(1)),
-                    call_library(b, "omp_target_is_present", &[32, 0, 32], &arguments),
-                );
-                (b.and(b.is_zero(present), b.ult(next, bytes)), [next, present])
-            });
-            [b.is_zero(present)]
-        };
-        b.if_else(alone, absent, |b| [b.bool(false)])[0]
-    },
-};
-
-/// A device's mailbox, or null. If none can be made, the cell stays taken.
-const TAKE: Helper = Helper {
-    name: "ompforge_mailbox_take",
-    signature: &[0, 32],
-    body: |b, parameters| {
-        let (module, device) = (b.module(), parameters[0]);
-        let (null, taken) = (module.pointer(0).zero(), b.convert(b.i64(TAKEN), module.pointer(0)));
-        let found = b.atomic(AtomicRMWBinOp::Xchg, cell(b, device), taken, "");
-        b.fence(AtomicOrdering::Acquire, "");
-        let make = |b: &Builder| {
-            let is_unset = |name: &str| {
-                let name = module.add_global("mailbox.veto", module.string(name), 0).value();
-                b.is_zero(call_library(b, "getenv", &[0, 0], &[name]))
-            };
-            let allowed = VETOES.into_iter().fold(b.bool(true), |others, name| b.and(others, is_unset(name)));
-            let arguments = [b.i64(SLOTS as u64 * SLOT_BYTES), device];
-            let allocate =
-                |b: &Builder| [call_library(b, "llvm_omp_target_alloc_host", &[0, 64, 32], &arguments)];
-            b.if_else(allowed, allocate, |_| [null])
-        };
-        b.if_else(b.is_zero(found), make, |b| [b.select(b.eq(found, taken), null, found)])[0]
-    },
-};

@@ -59,15 +59,26 @@ impl Merger {
     pub fn merge(&self, b: &Builder, address: Value, value: Value) {
         let (bits, scope) = (self.bits(b), self.target.scope(Scope::Device));
         b.if_then(b.ne(b.convert(value, bits), b.convert(self.identity, bits)), |b| {
-            if let Some(instruction) = self.instruction() {
-                b.atomic(instruction, address, value, scope);
+            let exchange = |b: &Builder| {
+                b.repeat([b.atomic_load(bits, address, scope)], |b, [old]| {
+                    let new = self.combine(b, b.convert(old, value.ty()), value);
+                    let seen = b.compare_and_swap(address, old, b.convert(new, bits), scope);
+                    (b.ne(seen, old), [seen])
+                });
+                []
+            };
+            let Some(instruction) = self.instruction() else {
+                exchange(b);
                 return;
-            }
-            b.repeat([b.atomic_load(bits, address, scope)], |b, [old]| {
-                let new = self.combine(b, b.convert(old, value.ty()), value);
-                let seen = b.compare_and_swap(address, old, b.convert(new, bits), scope);
-                (b.ne(seen, old), [seen])
-            });
+            };
+            let direct = |b: &Builder| {
+                b.atomic(instruction, address, value, scope);
+                []
+            };
+            match self.target.atomic_sum_is_exact(b, value) {
+                Some(is_exact) => b.if_else(is_exact, direct, exchange),
+                None => direct(b),
+            };
         });
     }
 

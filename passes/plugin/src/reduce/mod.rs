@@ -17,7 +17,7 @@ mod update;
 
 pub use grid::places_without_waiting;
 pub use mailbox::use_mailbox;
-pub use regroup::may_regroup;
+pub use regroup::plain_updates;
 pub use runtime_length::{reject_unsupported, repair_combiners};
 
 use crate::team::Rewrite;

@@ -5,17 +5,15 @@
 
 use super::update::{Operator, Update};
 use ompforge_llvm::{Op, Uses, Value};
-use ompforge_openmp::{Draft, Item, Reduction};
+use ompforge_openmp::{Item, Reduction};
 
-/// For all of a kernel's reductions among threads.
-pub fn may_regroup(draft: &Draft) -> bool {
-    let only_updated = |reduction: &Reduction| {
-        let operators = operators(reduction);
-        let mut pairs = reduction.items.iter().zip(&operators);
-        operators.len() == reduction.items.len()
-            && pairs.all(|(item, &each)| is_only_updated(reduction, item, each))
-    };
-    Reduction::all(draft).is_ok_and(|all| all.iter().filter(|each| !each.across_teams).all(only_updated))
+/// For each item, the stores of its updates, if the program does nothing else with it.
+pub fn plain_updates(reduction: &Reduction) -> Vec<Option<Vec<Value>>> {
+    let operators = operators(reduction);
+    if operators.len() != reduction.items.len() {
+        return vec![None; reduction.items.len()];
+    }
+    reduction.items.iter().zip(operators).map(|(item, each)| updates_of(reduction, item, each)).collect()
 }
 
 /// The built-in operators of the final combination, which takes the items in order.
@@ -33,16 +31,15 @@ fn is_of(item: &Item, pointer: Value) -> bool {
     pointer.underlying_object() == item.object || Uses::of(item.object).derived.contains(&pointer)
 }
 
-fn is_only_updated(reduction: &Reduction, item: &Item, operator: Operator) -> bool {
+fn updates_of(reduction: &Reduction, item: &Item, operator: Operator) -> Option<Vec<Value>> {
     let uses = Uses::of(item.object);
     let reads = uses.reads.iter().filter(|read| !reduction.combination.contains(&read.block()));
     let fits = |update: &Update| update.operator == operator && update.is_uninterrupted(&uses.writes);
-    let Some(updates) = reads.map(|&read| Update::at(read).filter(fits)).collect::<Option<Vec<_>>>() else {
-        return false;
-    };
-    let others: Vec<&Value> =
-        uses.writes.iter().filter(|&&write| updates.iter().all(|each| each.store != write)).collect();
+    let stores: Vec<Value> =
+        reads.map(|&read| Some(Update::at(read).filter(fits)?.store)).collect::<Option<_>>()?;
+    let others: Vec<&Value> = uses.writes.iter().filter(|write| !stores.contains(write)).collect();
     let starts_neutral =
         matches!(others[..], [start] if start.has_op(Op::Store) && operator.has_identity(start.operand(0)));
-    starts_neutral && uses.calls.is_empty() && uses.escapes.iter().all(|&store| reduction.lists(store))
+    let contained = uses.calls.is_empty() && uses.escapes.iter().all(|&store| reduction.lists(store));
+    (starts_neutral && contained).then_some(stores)
 }

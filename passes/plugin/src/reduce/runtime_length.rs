@@ -59,8 +59,12 @@ pub fn reject_unsupported(module: Module) -> bool {
         let (function, location) = (at.function(), Location::of(at));
         let line = Kernel::source_line(function);
         if reported.insert(line.map_or(Right(function), Left)) {
-            let place = line.map(|line| format!("in the target region at line {line}: ")).unwrap_or_default();
-            function.diagnose(Diagnostic::Error, location, id, &format!("{place}{text}"));
+            function.diagnose(
+                Diagnostic::Error,
+                location,
+                id,
+                &format!("{}{text}", Kernel::place_of(function)),
+            );
         }
     }
     // LLVM goes on after an error, and its back end would crash on these.

@@ -3,6 +3,7 @@
 //! Such an update may as well start from the operator's identity and be merged into `a[k]` later.
 
 use ompforge_llvm::{FloatPredicate, IntPredicate, Op, Value, reachable};
+use ompforge_openmp::float_extreme;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operator {
@@ -114,16 +115,6 @@ fn arithmetic(load: Value) -> Option<(Value, Operator)> {
             return None;
         }
         (value, found) = (user, operator);
-    }
-}
-
-/// Whether a call of `fmax` or `fmin` is the former.
-fn float_extreme(call: Value) -> Option<bool> {
-    let name = call.callee()?.demangled_name();
-    match name.trim_start_matches("llvm.").split(['.', '$', '(']).next()? {
-        "fmax" | "fmaxf" | "maxnum" => Some(true),
-        "fmin" | "fminf" | "minnum" => Some(false),
-        _ => None,
     }
 }
 

@@ -32,6 +32,10 @@ pub fn lower_constructs(rewrite: &mut Rewrite) {
             Runtime::HardwareThread if place.level > 0 => {
                 call.replace_and_erase(b.urem(Marker::Thread.get(&b), b.i32(rewrite.target.warp_size)));
             }
+            // The team needs only one thread, but a region that opened here would get the whole block.
+            Runtime::MaxThreads if rewrite.is_sequential() => {
+                call.replace_and_erase(rewrite.target.block_size(&b))
+            }
             Runtime::HardwareThreads if place.level > 0 => {
                 call.replace_and_erase(b.i32(rewrite.target.warp_size))
             }

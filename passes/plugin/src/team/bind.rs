@@ -33,7 +33,7 @@ pub fn bind(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let one_thread = rewrite.is_sequential() && !rewrite.threads_are_teams;
     let threads = if one_thread { 1 } else { rewrite.draft.configuration.largest_team() };
     let budget = shared_budget(rewrite.draft.program, rewrite.target, function, rewrite.observed.hardware);
-    if !rewrite.frame.settle_homes(budget, threads) {
+    if !rewrite.frame.settle_homes(budget, threads, rewrite.draft.program.uses_dynamic_memory()) {
         return Err(Obstacle::Memory("it has too little shared memory left; shrink its team variables")
             .at(kernel.value()));
     }
@@ -109,6 +109,7 @@ fn bind_version(
     let observers = Observers::find(&rewrite.draft, function);
     let team_in_block =
         if shape == Shape::Warp { b.udiv(target.thread_id(&b), teams.size) } else { b.i32(0) };
+    let start = b.position();
 
     for (call, marker) in Marker::all_in(function) {
         let b = Builder::before(call);
@@ -132,7 +133,7 @@ fn bind_version(
             _ => {}
         }
     }
-    let keeps_state = observers.run_through_runtime(rewrite, teams.thread)?;
+    let keeps_state = observers.run_through_runtime(rewrite, start, [teams.thread, teams.size])?;
     Marker::all_in(function).into_iter().for_each(|(call, _)| call.erase());
     function.remove_unreachable_blocks();
     Ok(keeps_state)

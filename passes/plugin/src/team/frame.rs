@@ -11,6 +11,8 @@ use ompforge_openmp::{Globalized, Marker, Program};
 pub const ALIGNMENT: u64 = Globalized::ALIGNMENT as u64;
 /// Shared memory that the runtime takes for itself where it stays.
 const RUNTIME_SHARED_BYTES: u64 = 4096;
+/// Beside dynamic shared memory of unknown size, a kernel takes no more than the stock runtime would.
+const BESIDE_DYNAMIC_BYTES: u64 = 1024;
 
 /// The shared memory that a kernel's own variables, and the runtime if it stays, leave free.
 pub fn shared_budget(program: &Program, target: Target, kernel: Function, with_runtime: bool) -> u64 {
@@ -89,7 +91,8 @@ impl Frame {
     }
 
     /// Gives every slot its final home, the smallest first. Returns false if the musts exceed `budget`.
-    pub fn settle_homes(&mut self, budget: u64, threads: u32) -> bool {
+    pub fn settle_homes(&mut self, budget: u64, threads: u32, beside_dynamic: bool) -> bool {
+        let spared = if beside_dynamic { budget.saturating_sub(BESIDE_DYNAMIC_BYTES) } else { 0 };
         self.slots.iter_mut().filter(|slot| slot.bytes.is_none()).for_each(|slot| slot.home = Home::Scratch);
         let mut slots: Vec<&mut Slot> =
             self.slots.iter_mut().filter(|slot| slot.home != Home::Scratch).collect();
@@ -99,9 +102,9 @@ impl Frame {
             // Each variable may need padding in front of it.
             let bytes = slot.team_bytes(threads).expect("constant").next_multiple_of(ALIGNMENT);
             match (left.checked_sub(bytes), slot.home) {
-                (Some(rest), Home::Either) => (left, slot.home) = (rest, Home::Shared),
+                (Some(rest), Home::Either) if rest >= spared => (left, slot.home) = (rest, Home::Shared),
+                (_, Home::Either) => slot.home = Home::Scratch,
                 (Some(rest), _) => left = rest,
-                (None, Home::Either) => slot.home = Home::Scratch,
                 (None, _) => return false,
             }
         }

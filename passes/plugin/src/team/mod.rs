@@ -45,6 +45,10 @@ pub struct Observed {
     pub teams: bool,
     /// Through code that the draft cannot adapt, so teams must be exactly the launched blocks.
     pub hardware: bool,
+    /// How far others have come, by atomics or locks. It can count those that run at once, or wait for one.
+    pub progress: bool,
+    /// How many run at once, by running out of heap. NVIDIA's locks also wait longer in each further block.
+    pub crowding: bool,
 }
 
 pub struct Remark {
@@ -117,6 +121,8 @@ impl Observed {
         let mut seen = Observed::default();
         for instruction in draft.function.instructions() {
             let effects = draft.program.effects(instruction);
+            seen.progress |= effects.contains(Effects::WATCHES);
+            seen.crowding |= effects.contains(Effects::SCARCE);
             match Runtime::of(instruction) {
                 Some(ThreadNum | NumThreads | MaxThreads | AncestorThreadNum | TeamSize) => {
                     seen.threads = true
@@ -124,7 +130,7 @@ impl Observed {
                 Some(TeamNum | NumTeams) => seen.teams = true,
                 Some(runtime) if runtime.needs_state() => {}
                 _ if effects.intersects(Effects::HARDWARE | Effects::OBSERVES) => {
-                    seen = Observed { threads: true, teams: true, hardware: true };
+                    seen = Observed { threads: true, teams: true, hardware: true, ..seen };
                 }
                 _ => seen.teams |= effects.contains(Effects::BLOCK_MEMORY),
             }

@@ -1,15 +1,22 @@
 //! Keeps the runtime's state right for callees that the draft cannot see into.
 //!
-//! The kernel starts the runtime as before, and each region that holds such a call becomes a function
-//! again and runs through the runtime's own fork. Its loops and reductions stay rewritten.
+//! The kernel starts the runtime as before, and runs such calls through the runtime's own fork. Its loops
+//! and reductions stay rewritten.
+//!
+//! Once a callee has opened a nested region, the runtime runs every later fork in each thread on its own.
+//! So one fork encloses the whole kernel, whose sequential parts never look at the state. Only a region
+//! that is narrower than its team, as clang's SPMD kernels can have, gets a fork of its own.
 
 use super::Rewrite;
-use ompforge_llvm::{Block, Builder, Function, Op, Value};
+use ompforge_llvm::{Block, Builder, Function, Op, Value, reachable};
 use ompforge_openmp::{Draft, Effects, Fork, Kernel, Marker, Obstacle, Refusal, Region, Regions, Runtime};
 use std::collections::HashSet;
 
-/// The regions with such calls: the call that says so, and the region's blocks.
-pub struct Observers(Vec<(Value, Region, Vec<Block>)>);
+pub struct Observers {
+    /// The regions with such calls: the call that says so, and the region's blocks.
+    regions: Vec<(Value, Region, Vec<Block>)>,
+    have_whole_team: bool,
+}
 
 impl Observers {
     pub fn find(draft: &Draft, function: Function) -> Observers {
@@ -20,12 +27,21 @@ impl Observers {
             let call = blocks.iter().flat_map(|block| block.instructions()).find(observes)?;
             Some((call, region, blocks))
         });
-        Observers(observed.collect())
+        let regions: Vec<_> = observed.collect();
+        Observers { have_whole_team: regions.iter().all(|(_, region, _)| region.has_whole_team()), regions }
     }
 
-    /// Markers must have no uses left. Returns whether there was any such region.
-    pub fn run_through_runtime(self, rewrite: &mut Rewrite, thread: Value) -> Result<bool, Refusal> {
-        let Some(&(first, ..)) = self.0.first() else { return Ok(false) };
+    /// Markers must have no uses left. The kernel's own code begins at `start`, with a team of `size`.
+    /// Returns whether there was any such region.
+    pub fn run_through_runtime(
+        self,
+        rewrite: &mut Rewrite,
+        start: Value,
+        [thread, size]: [Value; 2],
+    ) -> Result<bool, Refusal> {
+        if self.regions.is_empty() {
+            return Ok(false);
+        }
         let draft = &rewrite.draft;
         let refusal =
             || Obstacle::UnknownShape("a region with an unknown call").at(draft.kernel.function.value());
@@ -33,21 +49,27 @@ impl Observers {
             draft.start_up.zip(draft.shut_down).zip(draft.fork).ok_or_else(refusal)?;
         let text = "this call may use the OpenMP runtime, whose state is therefore kept; \
                     define the callee in this file to drop it";
-        let function = first.function();
+        let calls: Vec<Value> = self.regions.iter().map(|&(call, ..)| call).collect();
+        let function = start.function();
+        let code = start.split_before();
         let b = function.prologue();
         b.call(start_up, &[b.generic(draft.kernel.environment()), Kernel::launch_record(&b)]);
-        function
-            .with_op(Op::Return)
-            .into_iter()
-            .for_each(|exit| _ = Builder::before(exit).call(shut_down, &[]));
+        let exits: HashSet<Block> =
+            function.with_op(Op::Return).into_iter().map(Value::split_before).collect();
+        exits.iter().for_each(|exit| _ = Builder::before(exit.terminator()).call(shut_down, &[]));
 
-        let calls: Vec<Value> = self.0.iter().map(|&(call, ..)| call).collect();
-        for (_, region, blocks) in self.0 {
-            let markers = blocks.iter().flat_map(|block| block.instructions());
-            markers.filter(|&call| Marker::of(call).is_some()).for_each(Value::erase);
-            let choice = region.enter.block().terminator().split_before();
-            let body = extract_with_locals(&[vec![choice], blocks].concat()).ok_or_else(refusal)?;
-            fork_again(body, fork, region.width(), thread);
+        if self.have_whole_team {
+            let blocks =
+                reachable([code], |block| block.successors().into_iter().filter(|to| !exits.contains(to)));
+            fork_again(extract_with_locals(&blocks).ok_or_else(refusal)?, fork, size).erase();
+        } else {
+            for (_, region, blocks) in self.regions {
+                let choice = region.enter.block().terminator().split_before();
+                let body = extract_with_locals(&[vec![choice], blocks].concat()).ok_or_else(refusal)?;
+                // The runtime skips the body in threads beyond the width, but it also passes their values on.
+                let call = fork_again(body, fork, region.width());
+                call.guard_through(call, Builder::before(call).ule(region.width(), thread));
+            }
         }
         calls.into_iter().for_each(|call| rewrite.missed("OF209", call, text));
         Ok(true)
@@ -56,6 +78,9 @@ impl Observers {
 
 /// Locals that only these blocks use go along, where LLVM can keep them in registers.
 fn extract_with_locals(blocks: &[Block]) -> Option<Function> {
+    let markers =
+        blocks.iter().flat_map(|block| block.instructions()).filter(|&call| Marker::of(call).is_some());
+    markers.for_each(Value::erase);
     let inside: HashSet<Block> = blocks.iter().copied().collect();
     let is_theirs = |local: &Value| {
         local.has_op(Op::Alloca) && local.users().iter().all(|user| inside.contains(&user.block()))
@@ -63,13 +88,15 @@ fn extract_with_locals(blocks: &[Block]) -> Option<Function> {
     let locals: Vec<Value> =
         blocks[0].function().entry().instructions().into_iter().filter(is_theirs).collect();
     let locals: Vec<Value> = locals.into_iter().filter(|local| local.operand(0).is_constant()).collect();
-    locals.iter().for_each(|local| local.move_before(blocks[0].terminator()));
-    let body = Function::extract(blocks)?;
+    locals.iter().for_each(|local| local.move_before(blocks[0].first()));
+    // With several ways out, the function would return which one it took.
+    let body = Function::extract(blocks).filter(|body| body.value().users()[0].ty().is_void())?;
     locals.iter().for_each(|local| local.move_before(body.entry().first()));
     Some(body)
 }
 
-fn fork_again(body: Function, fork: Function, width: Value, thread: Value) {
+/// Returns the direct call of `body`, which follows the fork.
+fn fork_again(body: Function, fork: Function, width: Value) -> Value {
     let (module, call) = (body.module(), body.value().users()[0]);
     let pointer = module.pointer(0);
     let task = module.add_function(&format!("{}.task", body.name()), module.void().function(&[pointer; 3]));
@@ -84,6 +111,5 @@ fn fork_again(body: Function, fork: Function, width: Value, thread: Value) {
 
     let b = Builder::before(call);
     Fork::build(&b, fork, width, task, call.arguments().first().copied().unwrap_or(pointer.zero()));
-    // The runtime skips the body in threads beyond the width, but it also passes their values on.
-    call.guard_through(call, b.ule(width, thread));
+    call
 }

@@ -5,11 +5,13 @@
 //! | no other thread can see, or that parallel regions only read | registers or the stack |
 //! | the threads of a team share | shared memory |
 //! | belongs to one thread, but may be shown to others | that thread's part of shared memory |
+//! | does not fit the [stack](stack)'s budget | the same as if others saw it |
 //! | does not fit the kernel's budget | the launch's scratch memory |
 
 mod copies;
 mod outside_drafts;
 mod overlay;
+mod stack;
 
 pub use copies::merge_across_objects;
 pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
@@ -27,12 +29,18 @@ pub enum Owner {
 
 pub fn place(rewrite: &mut Rewrite) -> Result<(), Refusal> {
     let (function, regions) = (rewrite.draft.function, rewrite.draft.regions());
-    let shared = if rewrite.is_sequential() { Vec::new() } else { rewrite.draft.shared_objects(&regions) };
+    let mut shared =
+        if rewrite.is_sequential() { Vec::new() } else { rewrite.draft.shared_objects(&regions) };
     let synchronizing = synchronizing_regions(&rewrite.draft, &regions);
     let is_shared: HashSet<Value> = shared.iter().copied().collect();
     let others = function.with_op(Op::Alloca).into_iter().filter(|object| !is_shared.contains(object));
-    let of_threads: Vec<Value> =
+    let mut of_threads: Vec<Value> =
         others.filter(|&object| must_leave_stack(&regions, &synchronizing, object)).collect();
+    let leaving: HashSet<Value> = shared.iter().chain(&of_threads).copied().collect();
+    for object in stack::overflow(&rewrite.draft, |object| leaving.contains(&object)) {
+        let is_teams = Draft::is_team_object(object) && !rewrite.is_sequential();
+        if is_teams { &mut shared } else { &mut of_threads }.push(object);
+    }
 
     for group in overlay::groups(function, &shared, &regions) {
         let bytes = group.iter().filter_map(|object| object.allocated_bytes()).max();

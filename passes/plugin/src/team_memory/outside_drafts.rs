@@ -1,13 +1,12 @@
 //! Globalized locals in ordinary device functions, and in kernels that stay as they are.
 
+use super::stack::{FUNCTION_BYTES, split_at_budget};
 use crate::shelter;
 use crate::team::shared_budget;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value, has_cycle, reachable};
 use ompforge_openmp::{ConstantCopy, Effects, Globalized, Kernel, Program, Runtime};
-
-/// A GPU reserves the largest stack for every thread that it can run.
-const MOST_STACK_BYTES: u64 = 4096;
+use std::collections::HashSet;
 
 /// Puts locals back on the stack in functions during which no thread synchronizes with another,
 /// since only that could let a second thread use their addresses. Returns whether there were any.
@@ -15,8 +14,13 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
     let functions = reachable(Runtime::Allocate.callers(module).into_iter().map(Value::function), |_| None);
     let program = Program::new(module);
     let alone = |function: &Function| !program.effects_of_function(*function).contains(Effects::SYNCHRONIZES);
-    let locals = functions.into_iter().filter(alone).flat_map(Globalized::all_in);
-    let locals: Vec<Globalized> = locals.filter(|local| local.bytes <= MOST_STACK_BYTES).collect();
+    let mut functions: Vec<Function> = functions.into_iter().filter(alone).collect();
+    if !functions.is_empty() {
+        let beside_recursion = beside_recursion(&program);
+        functions.retain(|function| !beside_recursion.contains(function));
+    }
+    let fitting = |function| split_at_budget(with_sizes(Globalized::all_in(function)), FUNCTION_BYTES).0;
+    let locals: Vec<Globalized> = functions.into_iter().flat_map(fitting).map(|(local, _)| local).collect();
     let constants: Vec<ConstantCopy> =
         ConstantCopy::all(module).into_iter().filter(|each| alone(&each.owner)).collect();
     drop(program);
@@ -26,21 +30,30 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
     locals.into_iter().map(Globalized::move_to_stack).count() + constants.len() > 0
 }
 
+/// The functions whose frames may share a stack with those of a recursion.
+fn beside_recursion(program: &Program) -> HashSet<Function> {
+    let functions = program.own_functions();
+    let recursive: Vec<Function> =
+        functions.iter().copied().filter(|&each| program.is_recursive(each)).collect();
+    if recursive.is_empty() {
+        return HashSet::new();
+    }
+    let above = functions.into_iter().filter(|&each| program.reaches_recursion(&[each]));
+    above.chain(program.reached_from_all(&recursive)).collect()
+}
+
+fn with_sizes(locals: impl IntoIterator<Item = Globalized>) -> Vec<(Globalized, u64)> {
+    locals.into_iter().map(|local| (local, local.bytes)).collect()
+}
+
 /// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit.
 /// This hides the sizes of those past a kernel's budget.
 pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
     for kernel in kernels {
         let Some(target) = Target::of(kernel.function) else { continue };
-        let mut left = shared_budget(program, target, kernel.function, true);
-        let mut locals: Vec<Globalized> =
-            program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in).collect();
-        locals.sort_by_key(|local| local.bytes);
-        for local in locals {
-            match left.checked_sub(local.bytes.next_multiple_of(Globalized::ALIGNMENT.into())) {
-                Some(rest) => left = rest,
-                None => hide_size(&local),
-            }
-        }
+        let budget = shared_budget(program, target, kernel.function, true);
+        let locals = program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in);
+        split_at_budget(with_sizes(locals), budget).1.iter().for_each(|(local, _)| hide_size(local));
     }
 }
 

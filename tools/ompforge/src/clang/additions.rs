@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ompforge_options::ENVIRONMENT_VARIABLE;
+use ompforge_options::{ENVIRONMENT_VARIABLE, IN_LINK_VARIABLE};
 
 use super::toolchain::{cuda_path, has_rocm};
 use super::{ClangCommand, Toolchain, Vendor};
@@ -88,7 +88,7 @@ impl Additions {
         let file = plugin.metadata()?;
         self.compile
             .push(format!("-frandom-seed=ompforge-{}-{}-{options}", file.size(), file.mtime()).into());
-        self.environment.push((ENVIRONMENT_VARIABLE, options.into()));
+        self.environment.extend([(ENVIRONMENT_VARIABLE, options.into()), (IN_LINK_VARIABLE, "1".into())]);
         Ok(())
     }
 

@@ -6,9 +6,9 @@
 use super::Array;
 use crate::reduce::merge::Merger;
 use crate::reduce::update::Update;
-use crate::team::{Rewrite, Slot};
+use crate::team::{Frame, Home, Rewrite, Slot};
 use ompforge_llvm::{Builder, Dominators, Expression, Op, Uses, Value};
-use ompforge_openmp::{ElementLoop, Marker};
+use ompforge_openmp::{Effects, ElementLoop, Marker};
 use std::collections::HashMap;
 
 /// Shared memory for all of a kernel's team copies, and for one whose length is not constant.
@@ -26,6 +26,8 @@ pub struct Updates {
     /// The first element of the copy outside, computed in front of that loop.
     outer: Expression,
     updates: Vec<Update>,
+    /// Whether threads synchronize before the end, so that one may count on the outer copy being unchanged.
+    outer_must_wait: bool,
 }
 
 #[derive(Default)]
@@ -103,8 +105,9 @@ impl Updates {
             let start = other.combination.start(other.combination.target);
             !uses.derived.contains(&start) || is_offset_of(start, object)
         });
+        let outer_must_wait = synchronizes_before_end(rewrite, array, &initialization, dominators);
         (contained && whole_elements && allowed && indexed_outer && updates.len() == writes.len())
-            .then_some(Updates { merger, initialization, outer, updates })
+            .then_some(Updates { merger, initialization, outer, updates, outer_must_wait })
     }
 
     /// Removes the initialization. Returns the instruction that now stands in its place.
@@ -117,18 +120,28 @@ impl Updates {
 
     pub fn apply(&self, rewrite: &mut Rewrite, array: &Array, start: Value, replacements: &mut Replacements) {
         let b = Builder::before(start);
-        let outer = b.generic(replacements.translate(&b, self.outer.build(&b)));
+        let written = self.outer.build(&b);
+        let outer = b.generic(replacements.translate(&b, written));
         if array.reduction.across_teams {
             let copy = self.team_copy(rewrite, array, &b, outer, replacements);
             replacements.team_copies.insert(array.item.object, copy);
             self.rewrite_updates(array, copy, |b, _, address, value| self.merger.merge(b, address, value));
         } else {
+            // Nothing reads a team's copy that is gone.
+            let is_staged =
+                self.outer_must_wait && !replacements.team_copies.contains_key(&written.underlying_object());
+            let copy = if is_staged { self.start_region_copy(rewrite, array, &b) } else { outer };
             let runs: Vec<_> =
-                self.updates.iter().take(MOST_RUNS).map(|_| self.merger.start_run(&b, outer)).collect();
-            self.rewrite_updates(array, outer, |b, index, address, value| {
+                self.updates.iter().take(MOST_RUNS).map(|_| self.merger.start_run(&b, copy)).collect();
+            self.rewrite_updates(array, copy, |b, index, address, value| {
                 self.merger.extend_run(b, &runs[index.min(MOST_RUNS - 1)], address, value);
             });
-            runs.iter().for_each(|run| self.merger.end_run(&Builder::before(array.reduction.call), run));
+            let end = Builder::before(array.reduction.call);
+            runs.iter().for_each(|run| self.merger.end_run(&end, run));
+            if is_staged {
+                rewrite.synchronize(&end, array.region());
+                array.for_each_element(&end, array.region().width(), self.merging(outer, copy));
+            }
             rewrite.made(
                 "OF122",
                 array.reduction.call,
@@ -153,6 +166,26 @@ impl Updates {
         }
     }
 
+    /// One copy for all of the region's threads.
+    fn start_region_copy(&self, rewrite: &mut Rewrite, array: &Array, b: &Builder) -> Value {
+        let slot = Slot { home: Home::Either, bytes: array.item.bytes, ..Slot::shared("reduction", 0) };
+        let copy = Frame::address(b, rewrite.frame.add(b, slot), array.item.size(b));
+        array.for_each_element(b, array.region().width(), self.filling(copy));
+        rewrite.synchronize(b, array.region());
+        copy
+    }
+
+    fn filling(&self, copy: Value) -> impl Fn(&Builder, Value) {
+        move |b, offset| _ = b.store(self.merger.identity, b.offset(copy, offset))
+    }
+
+    fn merging(&self, outer: Value, copy: Value) -> impl Fn(&Builder, Value) {
+        move |b, offset| {
+            let value = b.load(self.merger.identity.ty(), b.offset(copy, offset));
+            self.merger.merge(b, b.offset(outer, offset), value);
+        }
+    }
+
     /// Returns what the team updates: a copy in shared memory, or the `original`.
     fn team_copy(
         &self,
@@ -164,7 +197,13 @@ impl Updates {
     ) -> Value {
         let (call, capacity) = (array.reduction.call, array.item.bytes.unwrap_or(RUNTIME_LENGTH_BYTES));
         rewrite.limit_teams(USEFUL_TEAMS);
-        if so_far.shared_bytes + capacity > SHARED_BYTES {
+        // Dynamic shared memory, which an unknown callee may use too, can take all that stock leaves free.
+        let draft = &rewrite.draft;
+        let is_unknown =
+            |call: Value| draft.program.effects(call).intersects(Effects::UNKNOWN | Effects::INDIRECT);
+        let is_contested =
+            draft.program.uses_dynamic_memory() || draft.function.calls().into_iter().any(is_unknown);
+        if is_contested || so_far.shared_bytes + capacity > SHARED_BYTES {
             rewrite.made(
                 "OF123",
                 call,
@@ -189,13 +228,8 @@ impl Updates {
         let for_each = |b: &Builder, body: &dyn Fn(&Builder, Value)| {
             b.if_then(fits, |b| array.for_each_element(b, Marker::Size.get(b), body));
         };
-        Marker::region(b, |b| {
-            for_each(b, &|b, offset| _ = b.store(self.merger.identity, b.offset(shared, offset)))
-        });
-        for_each(&Builder::before(call), &|b, offset| {
-            let value = b.load(self.merger.identity.ty(), b.offset(shared, offset));
-            self.merger.merge(b, b.offset(original, offset), value);
-        });
+        Marker::region(b, |b| for_each(b, &self.filling(shared)));
+        for_each(&Builder::before(call), &self.merging(original, shared));
         b.select(fits, shared, original)
     }
 }
@@ -242,6 +276,21 @@ fn combination(array: &Array, load: Value) -> Option<Update> {
     let minimal = arithmetic == 1 && plumbing + 1 == steps.len() && count(&[Op::Load, Op::Store]) == 3;
     (minimal && constant_free && reads_other && !steps.iter().any(|each| each.calls("llvm.fmuladd")))
         .then_some(update)
+}
+
+fn synchronizes_before_end(
+    rewrite: &Rewrite,
+    array: &Array,
+    initialization: &ElementLoop,
+    dominators: &Dominators,
+) -> bool {
+    let end = array.reduction.call;
+    rewrite.draft.function.instructions().into_iter().any(|each| {
+        each != end
+            && precedes(initialization, each, dominators)
+            && rewrite.draft.program.effects(each).contains(Effects::SYNCHRONIZES)
+            && !dominators.dominates(end, each)
+    })
 }
 
 /// The branch that enters the loop, or skips it for an empty array.

@@ -6,8 +6,8 @@
 use super::Teams;
 use crate::team::frame::ALIGNMENT;
 use crate::team::{Frame, Home, Remark, Rewrite};
-use ompforge_llvm::{Builder, Diagnostic, Expression, Function, Value};
-use ompforge_openmp::{Kernel, LaunchCounter, Marker, Obstacle, Refusal};
+use ompforge_llvm::{Block, Builder, Diagnostic, Dominators, Function, Value};
+use ompforge_openmp::{Kernel, LaunchCounter, Marker, Obstacle, Refusal, of_arguments_alone};
 use std::collections::HashMap;
 
 const MOST_BYTES: u64 = 256 << 20;
@@ -34,14 +34,15 @@ pub(super) fn place(
     let in_scratch =
         |call: &Value| Marker::Memory.is(*call) && rewrite.frame.slots[slot_of(*call)].home == Home::Scratch;
     let uses: Vec<Value> = function.calls().into_iter().filter(in_scratch).collect();
-    let mut parts: Vec<Part> = Vec::new();
+    let (mut parts, dominators): (Vec<Part>, _) = (Vec::new(), Dominators::of(function));
     for &call in &uses {
         if parts.iter().all(|part| part.slot != slot_of(call)) {
-            parts.push(Part::read(rewrite, b, slot_of(call), call)?);
+            parts.push(Part::read(rewrite, b, slot_of(call), call, &dominators)?);
         }
     }
 
     let capacity = capacity(rewrite);
+    let left_out = if capacity == MOST_BYTES { leave_out_largest(b, &mut parts) } else { HashMap::new() };
     let total = |for_each_thread: bool| {
         let chosen = parts.iter().filter(|part| part.for_each_thread == for_each_thread);
         chosen.fold(b.i64(0), |sum, part| b.add(sum, part.bytes))
@@ -59,8 +60,8 @@ pub(super) fn place(
     let mut next = b.offset(Kernel::scratch(b), b.add(b.i64(start), b.mul(b.widen(place), team_bytes)));
 
     let message = format!("ompforge: a team's private arrays need more than {} MiB\n", capacity >> 20);
-    let too_large = b.ult(b.i64(capacity), team_bytes);
-    for call in uses.into_iter().filter(|_| capacity == MOST_BYTES) {
+    for (call, &too_large) in uses.into_iter().filter_map(|call| Some((call, left_out.get(&slot_of(call))?)))
+    {
         Builder::before(call).if_then(too_large, |b| rewrite.target.stop(b, &message));
     }
     let addresses = parts.iter().map(|part| {
@@ -71,8 +72,39 @@ pub(super) fn place(
     Ok(addresses.collect())
 }
 
+/// Gives no memory to the parts that do not fit beside the smaller ones, since the length of an array
+/// that is never reached is garbage. Returns, for each slot, whether that happened.
+fn leave_out_largest(b: &Builder, parts: &mut [Part]) -> HashMap<usize, Value> {
+    let sizes: Vec<Value> = parts.iter().map(|part| part.bytes).collect();
+    let left_out = parts.iter_mut().map(|part| {
+        let up_to_this = sizes.iter().map(|&other| b.select(b.ule(other, part.bytes), other, b.i64(0)));
+        let too_large = b.ult(b.i64(MOST_BYTES), up_to_this.fold(b.i64(0), |sum, bytes| b.add(sum, bytes)));
+        part.bytes = b.select(too_large, b.i64(0), part.bytes);
+        (part.slot, too_large)
+    });
+    left_out.collect()
+}
+
+/// False if the kernel's arguments alone steer it away from `block`.
+fn may_reach(b: &Builder, block: Block, dominators: &Dominators) -> Value {
+    let on_the_way =
+        block.function().blocks().into_iter().filter(|&each| dominators.block_dominates(each, block));
+    let choices = on_the_way.filter_map(|arm| {
+        let [from] = arm.predecessors()[..] else { return None };
+        let condition = b.freeze(of_arguments_alone(from.terminator().condition()?)?.build(b));
+        Some(if from.successors()[0] == arm { condition } else { b.not(condition) })
+    });
+    choices.fold(b.bool(true), |others, choice| b.and(others, choice))
+}
+
 impl Part {
-    fn read(rewrite: &mut Rewrite, b: &Builder, number: usize, call: Value) -> Result<Part, Refusal> {
+    fn read(
+        rewrite: &mut Rewrite,
+        b: &Builder,
+        number: usize,
+        call: Value,
+        dominators: &Dominators,
+    ) -> Result<Part, Refusal> {
         let slot = &rewrite.frame.slots[number];
         if u64::from(slot.alignment) > ALIGNMENT {
             return Err(
@@ -83,10 +115,10 @@ impl Part {
                        compute it before the target region";
         let bytes = match slot.bytes {
             Some(bytes) => b.i64(bytes),
-            None => Expression::of_arguments(call.operand(1))
-                .filter(|length| length.steps().iter().all(|&step| Marker::of(step).is_none()))
-                .ok_or(Obstacle::Memory(unknown).at(call))?
-                .build(b),
+            None => {
+                let bytes = of_arguments_alone(call.operand(1)).ok_or(Obstacle::Memory(unknown).at(call))?;
+                b.select(may_reach(b, call.block(), dominators), b.freeze(bytes.build(b)), b.i64(0))
+            }
         };
         if let Some(location) = slot.location {
             let text =
@@ -99,7 +131,7 @@ impl Part {
             });
         }
         // The length is garbage if the array is never reached, and sums of it must not wrap.
-        let bytes = Frame::thread_stride(b, b.umin(b.freeze(bytes), b.i64(2 * MOST_BYTES)));
+        let bytes = Frame::thread_stride(b, b.umin(bytes, b.i64(2 * MOST_BYTES)));
         Ok(Part { slot: number, bytes, for_each_thread: slot.for_each_thread })
     }
 }

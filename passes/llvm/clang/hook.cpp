@@ -1,4 +1,5 @@
-// Lets clang accept reduction(+ : a[:n]) for NVIDIA, which it rejects for want of variable-length arrays.
+// Prepares clang's device compile for the passes: it accepts reduction(+ : a[:n]) for NVIDIA, which it rejects for
+// want of variable-length arrays, and it tracks source lines, as under -Rpass, so that warnings have them.
 //
 // The same library loads into opt and lld, which have no clang in them. So the build makes this
 // file's references weak, and the action registers only where clang is present.
@@ -28,10 +29,14 @@ bool passesWillRun(const CodeGenOptions &Options) {
   return !Options.DisableLLVMPasses && llvm::any_of(Options.PassPlugins, IsSelf);
 }
 
-struct AllowRuntimeLengths : PluginASTAction {
+struct PrepareDeviceCompile : PluginASTAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
-    if (Compiler.getLangOpts().OpenMPIsTargetDevice && passesWillRun(Compiler.getCodeGenOpts()))
+    CodeGenOptions &Options = Compiler.getCodeGenOpts();
+    if (Compiler.getLangOpts().OpenMPIsTargetDevice && passesWillRun(Options)) {
       Compiler.getTarget().*&TargetFlags::VLASupported = true;
+      if (Options.getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+        Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    }
     return std::make_unique<ASTConsumer>();
   }
   bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }
@@ -42,7 +47,7 @@ __attribute__((constructor)) void registerInOwnClang() {
   unsigned Major = 0, Minor = 0, Patch = 0;
   LLVMGetVersion(&Major, &Minor, &Patch);
   if (Major == LLVM_VERSION_MAJOR && dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
-    static FrontendPluginRegistry::Add<AllowRuntimeLengths> Entry("ompforge", "Allows run-time-length reductions");
+    static FrontendPluginRegistry::Add<PrepareDeviceCompile> Entry("ompforge", "Prepares the device compile");
 }
 
 } // namespace

@@ -1,0 +1,90 @@
+//! Functions that are known without their bodies, because no program may define their names.
+//!
+//! ISO C reserves its own library's names, and all that start with two underscores. POSIX's, such as
+//! `stat` or `y1`, are the program's to use.
+
+use ompforge_gpu::is_math_library;
+use ompforge_llvm::{Function, Op, Uses, Value};
+
+/// Each has a form with `f` at its end, too.
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 \
+    fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb \
+    lrint lround modf nan nearbyint nextafter pow remainder remquo rint round scalbln scalbn sin sinh sqrt tan \
+    tanh tgamma trunc cabs";
+const INTEGER_MATH: [&str; 3] = ["abs", "labs", "llabs"];
+const HEAP: [&str; 5] = ["malloc", "calloc", "realloc", "aligned_alloc", "free"];
+/// None of these calls back into the program.
+const OTHERS: &str = "abort exit memchr memcmp memcpy memmove memset strcat strchr strcmp strcpy strlen strncat \
+    strncmp strncpy strrchr strstr printf vprintf fprintf sprintf snprintf puts fputs putchar fwrite fflush";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Library {
+    /// From numbers to a number. Device code has no `errno`, so this has no effect.
+    Arithmetic,
+    Heap,
+    /// Touches memory, but never asks the runtime or waits for another thread.
+    Other,
+}
+
+impl Library {
+    pub fn of(call: Value) -> Option<Library> {
+        let callee = call.callee()?;
+        let name = callee.name();
+        if !(is_math_library(&name) || callee.is_declaration()) {
+            return None;
+        }
+        let is_in = |list: &str, name: &str| list.split(' ').any(|each| each == name);
+        let is_math = is_math_library(&name)
+            || INTEGER_MATH.contains(&name.as_str())
+            || is_in(MATH, &name)
+            || name.strip_suffix('f').is_some_and(|stem| is_in(MATH, stem));
+        let has_pointers =
+            call.ty().is_pointer() || call.arguments().iter().any(|each| each.ty().is_pointer());
+        match is_math {
+            true => Some(if has_pointers { Library::Other } else { Library::Arithmetic }),
+            false if HEAP.contains(&name.as_str()) => Some(Library::Heap),
+            false => is_in(OTHERS, &name).then_some(Library::Other),
+        }
+    }
+}
+
+/// If a call gives the larger or the smaller of its two floating-point arguments, whether it is the larger.
+pub fn float_extreme(call: Value) -> Option<bool> {
+    // clang's headers wrap the vendor's library, and C++'s overloads wrap those.
+    const MOST_WRAPPERS: usize = 4;
+    let calls = std::iter::successors(Some(call), |outer| wrapped_call(outer.callee()?));
+    calls.take(MOST_WRAPPERS + 1).find_map(named_extreme)
+}
+
+fn named_extreme(call: Value) -> Option<bool> {
+    let callee = call.callee().filter(|callee| callee.is_intrinsic() || Library::of(call).is_some())?;
+    let name = callee.name();
+    let stem = ["llvm.", "__nv_", "__ocml_"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    match stem.unwrap_or(&name) {
+        "fmax" | "fmaxf" | "fmax_f32" | "fmax_f64" | "maxnum.f32" | "maxnum.f64" => Some(true),
+        "fmin" | "fminf" | "fmin_f32" | "fmin_f64" | "minnum.f32" | "minnum.f64" => Some(false),
+        _ => None,
+    }
+}
+
+/// The call in a function that does nothing but hand it its parameters, and return its result.
+fn wrapped_call(wrapper: Function) -> Option<Value> {
+    let [body] = wrapper.has_final_body().then(|| wrapper.blocks())?[..] else { return None };
+    let call = Some(before_spill(*body.terminator().operands().first()?)).filter(|each| each.is_call())?;
+    let is_spill =
+        |each: &Value| each.address().is_some_and(|address| address.underlying_object().has_op(Op::Alloca));
+    let is_alone =
+        body.instructions().iter().all(|each| *each == call || !each.may_write() || is_spill(each));
+    let forwards = call.arguments().into_iter().map(before_spill).eq(wrapper.parameters());
+    (is_alone && forwards).then_some(call)
+}
+
+/// Looks through a stack slot that is written once, as unoptimized code keeps every value.
+fn before_spill(value: Value) -> Value {
+    let slot = value.has_op(Op::Load).then(|| value.operand(0).strip(&[Op::AddrSpaceCast]));
+    let uses = slot.filter(|slot| slot.has_op(Op::Alloca)).map(Uses::of).filter(Uses::is_complete);
+    match uses.as_ref().map(|uses| &uses.writes[..]) {
+        Some(&[store]) if store.has_op(Op::Store) && store.operand(0).ty() == value.ty() => store.operand(0),
+        _ => value,
+    }
+}
