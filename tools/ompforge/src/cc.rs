@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
-use crate::clang::{Additions, ClangCommand, Toolchain};
+use crate::clang::{Additions, ClangCommand, Toolchain, hold_register_limit};
 use crate::options::PluginOptions;
 
 /// Run a clang command with the plugin and every flag that its GPUs need
@@ -36,7 +36,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         additions.add_toolchain(&clang, &toolchain)?;
         if !arguments.stock {
             additions.add_plugin(&toolchain, &options)?;
+            hold_register_limit(&clang, &toolchain, &mut additions);
         }
+    } else if clang.offloads_without_clang() {
+        let compiler = clang.compiler.display();
+        eprintln!("ompforge: warning: {compiler} is not clang, so the command runs without the plugin");
     }
     let mut command = clang.command(&additions);
     if arguments.dry_run {

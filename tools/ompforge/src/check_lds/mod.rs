@@ -11,7 +11,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use crate::clang::{ClangCommand, Toolchain, Vendor};
+use crate::clang::{Toolchain, Vendor};
 use crate::{installation, report};
 
 const FOUND_FAULTS: u8 = 3;
@@ -32,7 +32,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let toolchain = Toolchain::find(&ClangCommand::read(vec![arguments.clang])?)?;
+    let toolchain = Toolchain::of(&arguments.clang)?;
+    check_arch(&toolchain, &arguments.arch)?;
     let ir = path::absolute(&arguments.ir)?;
     let llc = |flag: &str| {
         output(
@@ -54,6 +55,19 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (text, faults) = judge::report(&kernels, &sizes);
     io::stdout().write_all(text.as_bytes())?;
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::from(FOUND_FAULTS) })
+}
+
+/// For a processor that it does not know, llc only warns and compiles for a generic one.
+fn check_arch(toolchain: &Toolchain, arch: &str) -> Result<()> {
+    let mut llc = Command::new(toolchain.bin.join("llc"));
+    let help =
+        llc.args(["-mtriple", Vendor::Amd.triple(), "-mcpu=help"]).output().context("cannot run llc")?;
+    ensure!(
+        String::from_utf8_lossy(&help.stderr).contains(&format!("Select the {arch} processor.")),
+        "--arch {arch} is no AMD GPU that LLVM {} knows; check-lds takes one such as gfx90a",
+        toolchain.llvm_major
+    );
+    Ok(())
 }
 
 fn read_kernels(toolchain: &Toolchain, ir: &Path) -> Result<Vec<judge::Kernel>> {

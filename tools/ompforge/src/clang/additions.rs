@@ -30,7 +30,7 @@ impl Additions {
         let mut search_path = vec![toolchain.bin.clone()];
         if toolchain.vendors.contains(&Vendor::Nvidia) {
             let cuda = cuda_path(clang);
-            self.add_nvidia(toolchain, cuda.as_deref());
+            self.add_nvidia(clang, toolchain, cuda.as_deref());
             search_path.extend(cuda.map(|cuda| cuda.join("bin")));
         }
         if toolchain.vendors.contains(&Vendor::Amd) && !has_rocm(clang) {
@@ -46,11 +46,13 @@ impl Additions {
         Ok(())
     }
 
-    fn add_nvidia(&mut self, toolchain: &Toolchain, cuda: Option<&Path>) {
+    fn add_nvidia(&mut self, clang: &ClangCommand, toolchain: &Toolchain, cuda: Option<&Path>) {
         self.compile.extend(cuda.map(|cuda| joined("--cuda-path=", cuda)));
         self.compile.push("-Wno-unknown-cuda-version".into());
-        if toolchain.is_19() {
-            self.compile.push(joined("--libomptarget-nvptx-bc-path=", &toolchain.lib));
+        // Ours would override one in a configuration file.
+        let runtime = "--libomptarget-nvptx-bc-path=";
+        if toolchain.is_19() && clang.values(runtime).next().is_none() {
+            self.compile.push(joined(runtime, &toolchain.lib));
         }
     }
 
@@ -84,6 +86,8 @@ impl Additions {
                 self.add_for_device_linker(vendor, joined(flag, &plugin));
             }
         }
+        // For `spin`, where the linker drops a weak reference to a library that it was not given.
+        self.link.push("-ldl".into());
         // Clang ignores this flag and compiler caches hash it, so new options or a new plugin recompile.
         let file = plugin.metadata()?;
         self.compile

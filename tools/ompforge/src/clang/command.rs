@@ -1,19 +1,19 @@
-//! What a clang command line asks for.
+//! What a clang command asks for, in clang's own judgement.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::Additions;
+use super::plan::Plan;
+use super::{Additions, pipes};
 
 const COMPILER_CACHES: [&str; 2] = ["ccache", "sccache"];
-const STOPS_BEFORE_LINKING: [&str; 8] =
-    ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile", "--offload-device-only"];
-const MAX_RESPONSE_FILE_DEPTH: usize = 32;
+const PROBE: &str = "OMPFORGE_EMPTY_SOURCE";
+/// An empty source, whose compile has the macro `PROBE`.
+const PROBE_FLAGS: [&str; 7] = ["-D", PROBE, "-x", "c", "/dev/null", "-x", "none"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Vendor {
@@ -46,10 +46,14 @@ pub struct ClangCommand {
     /// A compiler cache written in front of the compiler.
     pub cache: Option<OsString>,
     pub compiler: OsString,
-    /// The arguments as written.
+    /// The arguments as written, but for copies of pipes.
     pub arguments: Vec<OsString>,
-    /// The arguments with each response file and `--config` file replaced by its contents.
+    /// The arguments as clang read them, with those from files and the environment. Where it compiles
+    /// nothing and links no OpenMP, they are as written.
     pub expanded: Vec<OsString>,
+    pub(super) plan: Plan,
+    /// How many arguments go in front of further link flags.
+    end_of_flags: usize,
 }
 
 impl ClangCommand {
@@ -58,9 +62,60 @@ impl ClangCommand {
         let mut words = words.into_iter().peekable();
         let cache = words.next_if(|word| is_cache(word.as_ref()));
         let compiler = words.next().context("the command names no compiler")?;
-        let arguments: Vec<_> = words.collect();
-        let expanded = expand(arguments.clone(), 0)?;
-        Ok(ClangCommand { cache, compiler, arguments, expanded })
+        let arguments = pipes::copy_response_files(&Vec::from_iter(words), &[])?;
+        let plan = Plan::ask(&compiler, &arguments)?;
+        let end_of_flags = arguments.len();
+        let mut clang = ClangCommand { cache, compiler, arguments, expanded: Vec::new(), plan, end_of_flags };
+        clang.copy_piped_sources()?;
+        if clang.plan.links_openmp() {
+            clang.probe_link()?;
+        }
+        clang.expanded = clang.plan.arguments().unwrap_or_else(|| clang.arguments.clone());
+        Ok(clang)
+    }
+
+    /// Without a copy all compiles but the first would get an empty source.
+    fn copy_piped_sources(&mut self) -> Result<()> {
+        let plan = self.plan.clone();
+        for source in
+            plan.sources_read_twice().into_iter().filter(|source| pipes::is_read_once(source.as_ref()))
+        {
+            // The same word may be a flag's value too, as in `-o -`.
+            for place in 0..self.arguments.len() {
+                if self.arguments[place] != source {
+                    continue;
+                }
+                let mut trial = self.arguments.clone();
+                trial[place] = "/dev/null".into();
+                if !Plan::ask(&self.compiler, &trial)?.sources_read_twice().contains(source) {
+                    // Standard input's `#include "…"` looks in the current folder.
+                    let search = (source == "-").then(|| "-iquote.".into());
+                    self.arguments
+                        .splice(place..=place, search.into_iter().chain([pipes::copy_source(source)?]));
+                    self.end_of_flags = self.arguments.len();
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A link's job does not name its GPUs, but a compile's does, so this asks again with one more source.
+    /// That goes in the last place where clang takes flags: before a `--`, which a response file may hold.
+    fn probe_link(&mut self) -> Result<()> {
+        let may_end_flags = |word: &OsString| word == "--" || word.as_bytes().starts_with(b"@");
+        for place in (0..=self.arguments.len()).rev() {
+            let (front, back) = self.arguments.split_at(place);
+            if back.first().is_none_or(may_end_flags) {
+                let plan =
+                    Plan::ask(&self.compiler, &[front, &PROBE_FLAGS.map(OsString::from), back].concat())?;
+                if plan.compiles_with(PROBE) {
+                    (self.plan, self.end_of_flags) = (plan, place);
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The program that the user's `PATH` gives the compiler's name. A cache in front skips its own links.
@@ -80,24 +135,23 @@ impl ClangCommand {
         suffixes.map(OsStr::from_bytes)
     }
 
-    /// The architectures, such as `sm_90` or `native`, and the triples that the command offloads to.
+    /// The architectures, such as `sm_90`, and the triples that the command offloads to.
     pub fn targets(&self) -> Vec<&str> {
-        let flags = ["--offload-arch=", "-fopenmp-targets=", "--offload-targets="];
-        let lists = flags.into_iter().flat_map(|flag| self.values(flag)).filter_map(OsStr::to_str);
-        lists.flat_map(|list| list.split(',')).collect()
+        self.plan.targets().into_iter().collect()
     }
 
-    /// Whether this is OpenMP with a GPU target. CUDA and HIP use `--offload-arch` too, without `-fopenmp`.
+    /// Whether this is OpenMP with a GPU target.
     pub fn offloads(&self) -> bool {
-        let mut flags = self.expanded.iter().rev().filter_map(|argument| argument.to_str());
-        let last =
-            flags.find(|flag| matches!(*flag, "-fopenmp" | "-fno-openmp") || flag.starts_with("-fopenmp="));
-        last.is_some_and(|flag| flag != "-fno-openmp")
-            && self.targets().into_iter().any(|target| target == "native" || Vendor::of(target).is_some())
+        self.targets().into_iter().any(|target| Vendor::of(target).is_some())
     }
 
     pub fn links(&self) -> bool {
-        !STOPS_BEFORE_LINKING.iter().any(|flag| self.has(flag))
+        self.plan.links()
+    }
+
+    /// Whether a flag that only clang knows went to another program, such as a launcher in front of clang.
+    pub fn offloads_without_clang(&self) -> bool {
+        !self.plan.is_clangs && self.values("--offload-arch=").next().is_some()
     }
 
     /// The command with `additions`. Compile flags go first so that the user's override them, and
@@ -106,8 +160,7 @@ impl ClangCommand {
         let compiler = additions.compiler.as_deref().map_or(self.compiler.as_os_str(), Path::as_os_str);
         let mut command = Command::new(self.cache.as_deref().unwrap_or(compiler));
         command.args(self.cache.as_ref().map(|_| compiler));
-        let end_of_flags = self.arguments.iter().position(|argument| argument == "--");
-        let (flags, inputs) = self.arguments.split_at(end_of_flags.unwrap_or(self.arguments.len()));
+        let (flags, inputs) = self.arguments.split_at(self.end_of_flags);
         add_quietly(&mut command, &additions.compile);
         command.args(flags);
         if self.links() {
@@ -126,59 +179,5 @@ fn is_cache(program: &Path) -> bool {
 fn add_quietly(command: &mut Command, flags: &[OsString]) {
     if !flags.is_empty() {
         command.arg("--start-no-unused-arguments").args(flags).arg("--end-no-unused-arguments");
-    }
-}
-
-fn expand(arguments: Vec<OsString>, depth: usize) -> Result<Vec<OsString>> {
-    let mut expanded = Vec::new();
-    for argument in arguments {
-        let bytes = argument.as_bytes();
-        let file = bytes.strip_prefix(b"@").or(bytes.strip_prefix(b"--config=")).map(OsStr::from_bytes);
-        // Like clang, take a name that is no file as an ordinary argument. Reading a pipe would empty it.
-        match file.map(Path::new).filter(|file| file.is_file()) {
-            Some(file) => {
-                ensure!(depth < MAX_RESPONSE_FILE_DEPTH, "response file {} includes itself", file.display());
-                expanded.extend(expand(words_in(file)?, depth + 1)?);
-            }
-            None => expanded.push(argument),
-        }
-    }
-    Ok(expanded)
-}
-
-fn words_in(file: &Path) -> Result<Vec<OsString>> {
-    let mut text = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    text.retain(|&byte| byte != b'\r');
-    let words = shlex::bytes::split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
-    let words = words.with_context(|| format!("response file {} has an unclosed quote", file.display()))?;
-    Ok(words.into_iter().map(OsString::from_vec).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(line: &str) -> ClangCommand {
-        ClangCommand::read(line.split(' ').map(OsString::from).collect()).unwrap()
-    }
-
-    #[test]
-    fn offloading_needs_openmp_and_a_gpu() {
-        assert!(read("clang -fopenmp --offload-arch=sm_80,gfx90a a.c").offloads());
-        assert!(read("clang -fopenmp=libomp -fopenmp-targets=nvptx64 a.c").offloads());
-        assert!(!read("clang -fopenmp a.c").offloads());
-        assert!(!read("clang --offload-arch=sm_90 a.cu").offloads());
-        assert!(!read("clang -fopenmp -fno-openmp --offload-arch=sm_90 a.c").offloads());
-        assert!(!read("clang -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu a.c").offloads());
-    }
-
-    #[test]
-    fn a_cache_stays_in_front_and_link_flags_precede_plain_inputs() {
-        let additions = Additions { link: vec!["-lx".into()], ..Additions::default() };
-        let command = read("/usr/bin/ccache clang -O2 -- a.c").command(&additions);
-        assert_eq!(command.get_program(), "/usr/bin/ccache");
-        let expected =
-            ["clang", "-O2", "--start-no-unused-arguments", "-lx", "--end-no-unused-arguments", "--", "a.c"];
-        assert!(command.get_args().eq(expected));
     }
 }

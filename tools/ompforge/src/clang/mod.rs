@@ -1,4 +1,4 @@
-//! Reads a user's clang command and works out what to add to it.
+//! Asks clang what a user's command will do, and works out what to add to it.
 //!
 //! ```text
 //! let clang = ClangCommand::read(words)?;           // what the command does
@@ -11,8 +11,12 @@
 
 mod additions;
 mod command;
+mod pipes;
+mod plan;
+mod registers;
 mod toolchain;
 
 pub use additions::{Additions, joined};
 pub use command::{ClangCommand, Vendor};
+pub use registers::hold_register_limit;
 pub use toolchain::Toolchain;

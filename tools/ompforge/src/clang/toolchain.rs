@@ -23,21 +23,22 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(clang: &ClangCommand) -> Result<Self> {
-        let name = clang.compiler.display();
-        let answer = Command::new(&clang.compiler).arg("-print-resource-dir").output();
+        let planned = clang.plan.resource_dir().and_then(Self::around);
+        let mut toolchain = planned.map_or_else(|| Self::of(&clang.compiler), Ok)?;
+        toolchain.vendors.extend(clang.targets().into_iter().filter_map(Vendor::of));
+        Ok(toolchain)
+    }
+
+    /// A compiler's LLVM, with no GPUs.
+    pub fn of(compiler: &OsStr) -> Result<Self> {
+        let name = compiler.display();
+        let answer = Command::new(compiler).arg("-print-resource-dir").output();
         let answer = answer.with_context(|| format!("cannot run {name}"))?;
         let resource_dir = Path::new(OsStr::from_bytes(answer.stdout.trim_ascii()));
-        let mut toolchain = Self::around(resource_dir).with_context(|| {
+        Self::around(resource_dir).with_context(|| {
             let complaint = String::from_utf8_lossy(&answer.stderr);
             format!("{name} is not a working clang. {}", complaint.lines().next().unwrap_or_default())
-        })?;
-        for target in clang.targets() {
-            match target {
-                "native" => toolchain.vendors.extend(toolchain.installed_gpus()),
-                _ => toolchain.vendors.extend(Vendor::of(target)),
-            }
-        }
-        Ok(toolchain)
+        })
     }
 
     /// Clang's resource folder is `PREFIX/lib/clang/VERSION`.
@@ -55,15 +56,6 @@ impl Toolchain {
     pub fn is_19(&self) -> bool {
         self.llvm_major == 19
     }
-
-    fn installed_gpus(&self) -> Vec<Vendor> {
-        let answers = ["nvptx-arch", "amdgpu-arch"].map(|tool| Command::new(self.bin.join(tool)).output());
-        answers
-            .iter()
-            .flatten()
-            .filter_map(|answer| Vendor::of(str::from_utf8(&answer.stdout).ok()?))
-            .collect()
-    }
 }
 
 /// The CUDA toolkit, in the order that `scripts/lib/toolchain.sh` searches too.
@@ -80,9 +72,9 @@ pub fn cuda_path(clang: &ClangCommand) -> Option<PathBuf> {
     variables.chain(around_ptxas).chain(usual).chain(private).find(|dir| dir.join("nvvm/libdevice").is_dir())
 }
 
-/// Whether clang will find ROCm's device libraries.
+/// Whether clang finds ROCm's device libraries, or was told where they are and will complain if not.
 pub fn has_rocm(clang: &ClangCommand) -> bool {
     ["--rocm-path=", "--rocm-device-lib-path="].iter().any(|flag| clang.values(flag).next().is_some())
         || env::var_os("ROCM_PATH").is_some()
-        || Path::new("/opt/rocm/amdgcn/bitcode").is_dir()
+        || clang.plan.finds_library("ocml.bc")
 }
