@@ -1,20 +1,50 @@
-// Stands in for NVIDIA's driver, with host memory as device memory. Whatever the image, it runs C copies
-// of application.c's `fill` and `step`; an image that ends in '!' has a fault. Other calls do nothing.
+// Stands in for NVIDIA's driver, with host memory as device memory. Whatever the image, it runs C copies of the
+// kernels of application.c and end-pointers.c; an image that ends in '!' has a fault. Other calls do nothing.
+// These variables change it:
+//   THREE_GPUS  It has three, and prints each request for a context's flags.
+//   NEIGHBOURS  The variable `other` starts where `table` ends.
+//   CALLS_HOST  A kernel cannot end until the host looks after its stream.
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { N = 4096, MOST_SYMBOLS = 1024, INVALID_VALUE = 1, NOT_FOUND = 500 };
+enum { BLOCKING_SYNC = 4, KEEP_LOCAL_MEMORY = 16, FIRST_FLAGS = BLOCKING_SYNC | KEEP_LOCAL_MEMORY };
 
-static const char *image;
+static const char *image, *waiting_kernel;
 static int is_faulty;
-static void *variables[MOST_SYMBOLS];
+static void *variables[MOST_SYMBOLS], *waiting_argument;
+// A context is its GPU's flags.
+static unsigned contexts[] = {FIRST_FLAGS, FIRST_FLAGS, FIRST_FLAGS};
+static _Thread_local unsigned *current = contexts;
 
-int cuDeviceGetCount(int *count) { return *count = 1, 0; }
-int cuDeviceGet(int *device, int index) { return *device = 0; }
-int cuCtxGetDevice(int *device) { return *device = 0; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { return *context = &image, 0; }
+static void answer_kernel(void);
+
+int cuDeviceGetCount(int *count) { return *count = getenv("THREE_GPUS") ? 3 : 1, 0; }
+int cuDeviceGet(int *device, int index) { return *device = index, 0; }
+int cuCtxGetDevice(int *device) { return *device = current - contexts, 0; }
+int cuCtxGetCurrent(unsigned **context) { return *context = current, 0; }
+int cuCtxSetCurrent(unsigned *context) { return current = context, 0; }
+int cuDevicePrimaryCtxRetain(unsigned **context, int device) { return *context = &contexts[device], 0; }
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
+  return *flags = contexts[device], *active = 1, 0;
+}
+int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
+  if (device >= 3)
+    return INVALID_VALUE;
+  if (getenv("THREE_GPUS"))
+    printf("GPU %d gets flags %#x\n", device, flags);
+  return contexts[device] = flags, 0;
+}
+int cuStreamQuery(void *stream) { return answer_kernel(), 0; }
+int cuStreamSynchronize(void *stream) { return answer_kernel(), 0; }
+int cuCtxSynchronize(void) {
+  if (waiting_kernel)
+    fputs("deadlock: the host and a kernel wait for each other\n", stderr), _Exit(1);
+  return 0;
+}
 int cuStreamCreate(void **stream, int flags) { return *stream = malloc(1), 0; }
 int cuEventCreate(void **event, int flags) { return *event = malloc(1), 0; }
 int cuCtxGetLimit(size_t *bytes, int limit) { return *bytes = 1024, 0; }
@@ -37,7 +67,7 @@ int cuMemAllocHost(void **address, size_t size) { return cuMemAlloc_v2(address, 
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
-int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
+int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) { return answer_kernel(), memcpy(to, from, size), 0; }
 
 int cuModuleLoadDataEx(void **module, const char *bytes) {
   const Elf64_Ehdr *header = (const void *)bytes;
@@ -51,7 +81,7 @@ int cuModuleGetFunction(char **function, void *module, const char *name) { retur
 
 int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *size) {
   *offset = index * 8, *size = 8;
-  return index < 2 ? 0 : INVALID_VALUE;
+  return index < (strstr(function, "_point_") ? 1 : 2) ? 0 : INVALID_VALUE;
 }
 
 int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char *name) {
@@ -62,20 +92,51 @@ int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char 
   for (size_t i = 0; i < table->sh_size / sizeof *symbols && i < MOST_SYMBOLS; i++)
     if (strcmp(image + sections[table->sh_link].sh_offset + symbols[i].st_name, name) == 0) {
       *size = symbols[i].st_size;
+      static int neighbours[2][64];
+      if (getenv("NEIGHBOURS") && (strcmp(name, "table") == 0 || strcmp(name, "other") == 0))
+        variables[i] = neighbours[strcmp(name, "other") == 0];
       *address = variables[i] = variables[i] ? variables[i] : calloc(1, *size);
       return 0;
     }
   return NOT_FOUND;
 }
 
-int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
-                   void *parameters, int ****extra) {
-  int *offset;
+static void *variable(const char *name) {
+  void *address;
   size_t size;
-  cuModuleGetGlobal_v2((void **)&offset, &size, 0, "offset");
-  for (int i = 0; i < N && !strstr(name, "total"); i++) {
-    int *values = *extra[1][1];
-    values[i] = strstr(name, "fill") ? i : 2 * values[i] + *offset + (is_faulty && i == 10);
+  cuModuleGetGlobal_v2(&address, &size, 0, name);
+  return address;
+}
+
+static void run(const char *name, void *argument) {
+  for (int i = 0; i < N && (strstr(name, "_fill_") || strstr(name, "_step_")); i++) {
+    int *values = *(int **)argument;
+    values[i] = strstr(name, "_fill_") ? i : 2 * values[i] + *(int *)variable("offset") + (is_faulty && i == 10);
   }
+  if (strstr(name, "_point_") || strstr(name, "_walk_")) {
+    int *table = variable("table"), *other = variable("other"), **stored = variable("stored");
+    long *lengths = variable("lengths");
+    if (strstr(name, "_point_")) {
+      stored[0] = table, stored[1] = table + 64 - is_faulty, stored[2] = other;
+    } else {
+      lengths[0] += stored[1] - stored[0] + is_faulty;
+      lengths[1] += (int *)argument - table, lengths[2] += stored[2] - other;
+    }
+  }
+  if (strstr(name, "_mark_"))
+    ((int *)argument)[-1] = 1 + is_faulty;
+}
+
+static void answer_kernel(void) {
+  if (waiting_kernel)
+    run(waiting_kernel, waiting_argument);
+  waiting_kernel = 0;
+}
+
+int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
+                   void *parameters, void ***extra) {
+  waiting_kernel = name, waiting_argument = *(size_t *)extra[3] >= 16 ? extra[1][1] : 0;
+  if (!getenv("CALLS_HOST"))
+    answer_kernel();
   return 0;
 }

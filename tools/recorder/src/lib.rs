@@ -1,23 +1,27 @@
 //! Records one kernel launch of an unchanged program.
 //!
 //! libomptarget opens `libcuda.so` and looks its functions up by name. This library is installed under
-//! that name and depends on the real `libcuda.so.1`, so it gets the five calls below and the driver the rest.
+//! that name and depends on the real `libcuda.so.1`, so it gets the calls below and the driver the rest.
 
 #![allow(non_snake_case)]
 
 mod recorder;
+mod unfinished;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use anyhow::Result;
-use ompforge_replay::driver::{self, Driver, Handle, SUCCESS, Status};
+use ompforge_replay::driver::{self, Driver, Handle, NOT_READY, SUCCESS, Status};
 use recorder::{Call, Recorder};
+use unfinished::Unfinished;
 
 const OUT_OF_MEMORY: Status = 2;
 
 static DRIVER: LazyLock<Driver> = LazyLock::new(|| or_exit(Driver::load()));
 static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(|| Mutex::new(or_exit(Recorder::new(&DRIVER))));
+/// Whoever holds this keeps other threads' kernels and copies out of the recording.
+static UNFINISHED: Mutex<Option<Unfinished>> = Mutex::new(None);
 
 fn or_exit<T>(result: Result<T>) -> T {
     result.unwrap_or_else(|error| {
@@ -33,6 +37,45 @@ fn complain(error: &anyhow::Error) {
 
 fn recorder() -> MutexGuard<'static, Recorder> {
     RECORDER.lock().expect("a panic ends the process")
+}
+
+/// Saves the output of the recorded launch, if it is under way and `is_due`.
+fn finish_if(is_due: impl FnOnce(&mut Unfinished) -> bool) -> MutexGuard<'static, Option<Unfinished>> {
+    let mut unfinished = UNFINISHED.lock().expect("a panic ends the process");
+    if let Some(launch) = unfinished.take_if(is_due) {
+        _ = launch.finish(&DRIVER).inspect_err(complain);
+    }
+    unfinished
+}
+
+/// Passes on a stream's status. The program must not hear of the kernel's end before the output is saved.
+fn finish_with_stream(stream: Handle, status: Status) -> Status {
+    if status != NOT_READY {
+        drop(finish_if(|launch| launch.stream == stream));
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamQuery(stream: Handle) -> Status {
+    finish_with_stream(stream, unsafe { (DRIVER.cuStreamQuery)(stream) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamSynchronize(stream: Handle) -> Status {
+    finish_with_stream(stream, unsafe { (DRIVER.cuStreamSynchronize)(stream) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, size: usize, stream: Handle) -> Status {
+    let _turn = finish_if(|_| true);
+    unsafe { (DRIVER.cuMemcpyHtoDAsync_v2)(to, from, size, stream) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Status {
+    let _turn = finish_if(|_| true);
+    unsafe { (DRIVER.cuMemcpyDtoDAsync_v2)(to, from, size, stream) }
 }
 
 #[unsafe(no_mangle)]
@@ -101,23 +144,30 @@ unsafe extern "C" fn cuLaunchKernel(
     parameters: *mut c_void,
     extra: *const usize,
 ) -> Status {
-    // Holding the recorder keeps other threads' kernels out of the recording.
-    let mut recorder = recorder();
+    let mut unfinished = finish_if(|_| true);
     let call = Call {
         function,
         grid: [gx, gy, gz],
         block: [bx, by, bz],
         dynamic_shared,
+        stream,
         arguments: unsafe { arguments(extra) },
     };
-    let recording = recorder.before_launch(&call).inspect_err(complain);
+    let recording = start_recording(&call).inspect_err(complain);
     let status = unsafe {
         (DRIVER.cuLaunchKernel)(function, gx, gy, gz, bx, by, bz, dynamic_shared, stream, parameters, extra)
     };
-    if let (Ok(Some(launch)), SUCCESS) = (recording, status) {
-        _ = recorder.after_launch(&launch).inspect_err(complain);
-    }
+    *unfinished = recording.ok().flatten().filter(|_| status == SUCCESS);
     status
+}
+
+fn start_recording(call: &Call) -> Result<Option<Unfinished>> {
+    if !recorder().note_launch(call.function)? {
+        return Ok(None);
+    }
+    // An earlier kernel may need the recorder in order to end.
+    DRIVER.synchronize()?;
+    recorder().start(call)
 }
 
 /// libomptarget always passes one buffer and then its size.

@@ -5,6 +5,7 @@ use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -13,11 +14,14 @@ use ompforge_replay::arena::Arena;
 use ompforge_replay::driver::{self, Driver, Handle};
 use ompforge_replay::recording::{self, Launch, Region, Request};
 
+use crate::unfinished::Unfinished;
+
 pub struct Call<'a> {
     pub function: Handle,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared: u32,
+    pub stream: Handle,
     pub arguments: Option<&'a [u8]>,
 }
 
@@ -105,18 +109,21 @@ impl Recorder {
         self.kernels.insert(function, Kernel { name: name.into(), module, is_wanted, was_launched: false });
     }
 
-    /// Saves the launch and its input if it is the requested one.
-    pub fn before_launch(&mut self, call: &Call) -> Result<Option<Launch>> {
-        let Some(kernel) = self.kernels.get_mut(&call.function) else { return Ok(None) };
+    /// Counts a launch, and says whether it is the requested one.
+    pub fn note_launch(&mut self, function: Handle) -> Result<bool> {
+        let Some(kernel) = self.kernels.get_mut(&function) else { return Ok(false) };
         let folder = &self.request.folder;
         if !std::mem::replace(&mut kernel.was_launched, true) {
             let mut list = File::options().append(true).create(true).open(folder.join(recording::KERNELS))?;
             list.write_all(format!("{}\n", kernel.name).as_bytes())?;
         }
         self.wanted_launches += u64::from(kernel.is_wanted);
-        if !kernel.is_wanted || self.wanted_launches != self.request.launch {
-            return Ok(None);
-        }
+        Ok(kernel.is_wanted && self.wanted_launches == self.request.launch)
+    }
+
+    /// Saves a launch and its input. No kernel may be running.
+    pub fn start(&self, call: &Call) -> Result<Option<Unfinished>> {
+        let folder = &self.request.folder;
         // Of several processes, the first to get here is recorded.
         let mut image = match File::create_new(folder.join(recording::IMAGE)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
@@ -125,16 +132,11 @@ impl Recorder {
         let kernel = &self.kernels[&call.function];
         let module = self.modules.get(&kernel.module).context("the kernel's image is no cubin")?;
         image.write_all(&module.image)?;
-        self.driver.synchronize()?;
         let launch = self.describe(call, kernel, module)?;
-        self.save_memory(&launch, recording::BEFORE)?;
+        save_memory(self.driver, &launch, &folder.join(recording::BEFORE))?;
         fs::write(folder.join(recording::LAUNCH), serde_json::to_string_pretty(&launch)?)?;
-        Ok(Some(launch))
-    }
-
-    pub fn after_launch(&self, launch: &Launch) -> Result<()> {
-        self.driver.synchronize().context("the kernel failed")?;
-        self.save_memory(launch, recording::AFTER)
+        let (output, context) = (folder.join(recording::AFTER), self.driver.current_context()?);
+        Ok(Some(Unfinished { launch, output, context, stream: call.stream }))
     }
 
     fn describe(&self, call: &Call, kernel: &Kernel, module: &Module) -> Result<Launch> {
@@ -162,12 +164,12 @@ impl Recorder {
             regions,
         })
     }
+}
 
-    fn save_memory(&self, launch: &Launch, name: &str) -> Result<()> {
-        let mut file = File::create(self.request.folder.join(name))?;
-        for region in &launch.regions {
-            file.write_all(&self.driver.read(region.address, region.size)?)?;
-        }
-        Ok(())
+pub fn save_memory(driver: &Driver, launch: &Launch, file: &Path) -> Result<()> {
+    let mut file = File::create(file)?;
+    for region in &launch.regions {
+        file.write_all(&driver.read(region.address, region.size)?)?;
     }
+    Ok(())
 }

@@ -38,14 +38,14 @@ impl Arena {
         self.blocks.iter().map(|(&address, &size)| (address, size))
     }
 
-    /// Takes the first gap that fits.
+    /// Takes the first gap that fits. No block starts at the end of another, so a pointer names one block.
     pub fn allocate(&mut self, driver: &Driver, size: usize) -> Result<u64> {
         let mut address = self.base;
         for (start, length) in self.blocks() {
-            if start - address >= size as u64 {
+            if start - address > size as u64 {
                 break;
             }
-            address = (start + length as u64).next_multiple_of(ALIGNMENT);
+            address = (start + length as u64 + 1).next_multiple_of(ALIGNMENT);
         }
         self.back(driver, address, size)?;
         self.blocks.insert(address, size);

@@ -12,6 +12,7 @@ pub type Status = i32;
 pub type Handle = usize;
 
 pub const SUCCESS: Status = 0;
+pub const NOT_READY: Status = 600;
 pub const STACK_LIMIT: u32 = 0;
 pub const HEAP_LIMIT: u32 = 2;
 /// Keys in `cuLaunchKernel`'s last argument.
@@ -40,10 +41,13 @@ driver! {
     fn cuGetErrorString(Status, *mut *const c_char);
     fn cuDevicePrimaryCtxRetain(*mut Handle, i32);
     fn cuCtxSetCurrent(Handle);
+    fn cuCtxGetCurrent(*mut Handle);
     fn cuCtxGetDevice(*mut i32);
     fn cuCtxGetLimit(*mut usize, u32);
     fn cuCtxSetLimit(u32, usize);
     fn cuCtxSynchronize();
+    fn cuStreamQuery(Handle);
+    fn cuStreamSynchronize(Handle);
     fn cuMemAddressReserve(*mut u64, usize, usize, u64, u64);
     fn cuMemCreate(*mut u64, usize, *const c_void, u64);
     fn cuMemMap(u64, usize, usize, u64, u64);
@@ -51,6 +55,8 @@ driver! {
     fn cuMemFree_v2(u64);
     fn cuMemcpyDtoH_v2(*mut u8, u64, usize);
     fn cuMemcpyHtoD_v2(u64, *const u8, usize);
+    fn cuMemcpyHtoDAsync_v2(u64, *const u8, usize, Handle);
+    fn cuMemcpyDtoDAsync_v2(u64, u64, usize, Handle);
     fn cuModuleLoadDataEx(*mut Handle, *const u8, u32, *mut c_void, *mut c_void);
     fn cuModuleGetFunction(*mut Handle, Handle, *const c_char);
     fn cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
@@ -82,6 +88,15 @@ impl Driver {
         let mut context = 0;
         call!(self, cuInit(0))?;
         call!(self, cuDevicePrimaryCtxRetain(&mut context, 0))?;
+        self.set_context(context)
+    }
+
+    pub fn current_context(&self) -> Result<Handle> {
+        let mut context = 0;
+        call!(self, cuCtxGetCurrent(&mut context)).map(|()| context)
+    }
+
+    pub fn set_context(&self, context: Handle) -> Result<()> {
         call!(self, cuCtxSetCurrent(context))
     }
 

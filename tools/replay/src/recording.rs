@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+/// The newest format that this release reads.
+const VERSION: u64 = 1;
+
 /// A [`Launch`]. It is written once the image and [`BEFORE`] are whole.
 pub const LAUNCH: &str = "launch.json";
 pub const IMAGE: &str = "image.cubin";
@@ -59,6 +62,16 @@ impl Region {
     pub fn contains(&self, address: u64) -> bool {
         address.checked_sub(self.address).is_some_and(|offset| offset < self.size as u64)
     }
+
+    pub fn end(&self) -> u64 {
+        self.address.saturating_add(self.size as u64)
+    }
+}
+
+/// What every version of [`LAUNCH`] has. The first does not say so.
+#[derive(Deserialize)]
+struct Header {
+    version: Option<u64>,
 }
 
 impl Launch {
@@ -66,8 +79,14 @@ impl Launch {
         let file = folder.join(LAUNCH);
         let text =
             fs::read(&file).with_context(|| format!("there is no recording in {}", folder.display()))?;
-        let launch: Launch =
-            serde_json::from_slice(&text).with_context(|| format!("{} is damaged", file.display()))?;
+        let damaged = || format!("{} is damaged", file.display());
+        let version = serde_json::from_slice::<Header>(&text).with_context(damaged)?.version.unwrap_or(1);
+        ensure!(
+            version <= VERSION,
+            "{} has format version {version}, and this ompforge reads up to {VERSION}; use a newer one",
+            file.display()
+        );
+        let launch: Launch = serde_json::from_slice(&text).with_context(damaged)?;
         let size: u128 = launch.regions.iter().map(|region| region.size as u128).sum();
         for memory in [BEFORE, AFTER].map(|name| folder.join(name)) {
             let is_whole =
@@ -79,7 +98,11 @@ impl Launch {
 
     /// Names a region for the user. Argument 0 is the runtime's own, so the user's count from 1.
     pub fn describe(&self, region: &Region) -> String {
-        match (&region.variable, self.arguments.iter().position(|&argument| region.contains(argument))) {
+        let is_only_its_end =
+            |word| word == region.end() && !self.regions.iter().any(|any| any.contains(word));
+        let inside = self.arguments.iter().position(|&argument| region.contains(argument));
+        match (&region.variable, inside.or_else(|| self.arguments.iter().copied().position(is_only_its_end)))
+        {
             (Some(name), _) => format!("variable {name}"),
             (None, Some(index)) => format!("the memory of argument {index}"),
             (None, None) => format!("the memory at {:#x}", region.address),

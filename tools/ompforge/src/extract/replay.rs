@@ -35,24 +35,29 @@ pub fn replay(folder: &Path, image: Option<PathBuf>) -> Result<ExitCode> {
     let ([teams, ..], [threads, ..]) = (launch.grid, launch.block);
     println!("replaying {} with {teams} teams of {threads} threads", Origin::of(&launch.kernel).label());
     let image = image.unwrap_or_else(|| folder.join(recording::IMAGE));
-    let Some(results) = ompforge_replay::replay(&launch, folder, &image)? else {
+    let Some(outcome) = ompforge_replay::replay(&launch, folder, &image)? else {
         println!("the kernel finished; the recorded launch did not, so there is no output to compare");
         return Ok(ExitCode::SUCCESS);
     };
-    let mut status = ExitCode::SUCCESS;
-    for result in &results {
+    let results = &outcome.comparisons;
+    if outcome.matches() {
+        let compared: usize = results.iter().map(|result| result.region.size).sum();
+        let written: usize = results.iter().map(|result| result.changed_by_kernel).sum();
+        println!("all {compared} bytes match the recording; the kernel changed {written} of them");
+        return Ok(ExitCode::SUCCESS);
+    }
+    for result in results {
         let Some(first) = result.first_difference else { continue };
         let (place, size) = (launch.describe(result.region), result.region.size);
         println!(
             "{place}: {} of {size} bytes differ from the recording, the first at {first}",
             result.different
         );
-        status = ExitCode::FAILURE;
     }
-    if status == ExitCode::SUCCESS {
-        let compared: usize = results.iter().map(|result| result.region.size).sum();
-        let written: usize = results.iter().map(|result| result.changed_by_kernel).sum();
-        println!("all {compared} bytes match the recording; the kernel changed {written} of them");
+    if let count @ 1.. = outcome.doubtful_pointers {
+        println!(
+            "note: {count} of the input's pointers may be a variable's end or the next one's start, and were guessed"
+        );
     }
-    Ok(status)
+    Ok(ExitCode::FAILURE)
 }
