@@ -1,17 +1,44 @@
 // --spin asks the driver to poll after a launch, and is harmless where there is no driver.
 //
-// RUN: env OMPFORGE_OPTIONS=spin %host-ir sm_90 %s | FileCheck %s
 // RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=DEFAULT
 // RUN: env OMPFORGE_OPTIONS=spin %sim-run sm_90 %s
-//
-// CHECK: cuDevicePrimaryCtxSetFlags_v2
-// CHECK: call i32 @__tgt_target_kernel
-// CHECK: call ptr @dlopen
 // DEFAULT-NOT: dlopen
+//
+// It asks once for each GPU that a kernel runs on, and keeps the context's other flag.
+//
+// RUN: rm -rf %t && mkdir %t && cd %t && %S/../extract/Inputs/build-driver
+// DEFINE: %{run} = env THREE_GPUS=1 LD_LIBRARY_PATH=%t/driver ./program | FileCheck %s --implicit-check-not=GPU
+// RUN: %ompforge cc --spin clang -fopenmp -O2 --offload-arch=sm_90 -DSTAND_IN -c %s -o spin.o
+// RUN: %stock-cc --offload-arch=sm_90 spin.o -o program && %{run}
+// CHECK:      GPU 2 gets flags 0x11
+// CHECK-NEXT: GPU 0 gets flags 0x11
+//
+// Before glibc 2.34, dlopen is in a library that only libomptarget names. These two libraries mimic that.
+//
+// RUN: objcopy --redefine-sym dlopen=old_dlopen --redefine-sym dlsym=old_dlsym spin.o
+// RUN: clang -shared -fPIC -DOLD_LIBDL %s -o libold.so
+// RUN: clang -shared -x c /dev/null -L. -lold -Wl,-rpath,%t -o libuser.so
+// RUN: %stock-cc --offload-arch=sm_90 spin.o %t/libuser.so -o program && %{run}
+// RUN: %stock-cc --offload-arch=sm_90 spin.o %t/libuser.so -no-pie -o program && %{run}
+
+#ifdef OLD_LIBDL
+#include <dlfcn.h>
+
+void *old_dlopen(const char *name, int flags) { return dlopen(name, flags); }
+void *old_dlsym(void *library, const char *name) { return dlsym(library, name); }
+#else
+static int launch(int gpu) {
+  int ran = 0;
+#pragma omp target map(ran) device(gpu)
+  ran = 1;
+  return ran;
+}
 
 int main(void) {
-  int ran = 0;
-#pragma omp target map(ran)
-  ran = 1;
-  return !ran;
+#ifdef STAND_IN
+  launch(2), launch(2), launch(0), launch(2);
+#else
+  return !launch(0);
+#endif
 }
+#endif
