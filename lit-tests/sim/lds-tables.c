@@ -1,7 +1,7 @@
 // LDS that the device link has placed is one buffer, and a helper finds its variable by the kernel's id.
 //
 // RUN: %sim-run gfx90a %s | FileCheck %s
-// RUN: env OMPFORGE_OPTIONS=disable=all %sim-run gfx90a %s | FileCheck %s
+// RUN: %ompforge sim --disable=all clang -fopenmp --offload-arch=gfx90a -O3 %s -o %t && %t | FileCheck %s
 // CHECK: 3063 10126 189
 
 #include "Inputs/gpu.h"

@@ -2,7 +2,8 @@
 //
 // RUN: %ompforge sim --stock clang -fopenmp --offload-arch=sm_90 -O3 %s -o %t.nvidia
 // RUN: %t.nvidia | FileCheck %s
-// RUN: %sim-run gfx90a %s | FileCheck %s
+// RUN: %ompforge sim clang -fopenmp --offload-arch=gfx90a -O3 %s -o %t.amd
+// RUN: %t.amd | FileCheck %s
 //
 // A seed fixes the schedule, and another seed changes it.
 // RUN: env OMPFORGE_SIM_SEED=1 %t.nvidia > %t.first

@@ -56,7 +56,7 @@ static void vendor_operations(int rounds) {
 int main(int argc, char **argv) {
   int warp_size = 0, rounds = 4 + argc;
   KERNEL(3, 256, map(warp_size)) {
-    warp_size = WARP_SIZE;
+    if (BLOCK + THREAD == 0) warp_size = WARP_SIZE;
     EXPECT(SHUFFLE(THREAD, (LANE + 1) % WARP_SIZE) == THREAD - LANE + (LANE + 1) % WARP_SIZE);
     vendor_operations(rounds);
     // Whole warps and part of one leave before the barrier.

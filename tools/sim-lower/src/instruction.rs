@@ -51,13 +51,13 @@ impl Value {
     }
 
     /// An access that the optimizer has moved or merged has no line. What it loads or stores may have one.
-    pub fn nearest_with_line(self) -> Value {
+    pub fn nearest_with_line(self) -> Option<Value> {
         const MOST_STEPS: usize = 4;
         let step = |value: &Value| match self.opcode() {
             opcode::STORE => (value.operand_count() > 0).then(|| value.operand(0).as_instruction())?,
             _ => value.users().pop(),
         };
-        successors(Some(self), step).take(MOST_STEPS).find(|value| value.line() != 0).unwrap_or(self)
+        successors(Some(self), step).take(MOST_STEPS).find(|value| value.line() != 0)
     }
 
     pub fn replace_and_erase(self, with: Value) {

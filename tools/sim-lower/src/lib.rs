@@ -12,6 +12,7 @@ mod graph;
 mod instruction;
 mod ir;
 mod kernels;
+mod locks;
 mod lockstep;
 mod memory;
 mod ptx;
@@ -66,6 +67,9 @@ pub fn lower(job: Job) -> Result<()> {
         shared: variables::place_shared(module)?,
         globals: if job.checked { variables::globals(module) } else { Vec::new() },
     };
+    if job.checked {
+        locks::repair(&runtime, &functions);
+    }
     let doubtful_loads =
         if job.checked { speculation::follow_doubtful_loads(&runtime, &functions) } else { HashMap::new() };
     let accesses = Accesses { runtime: &runtime, amd, checked: job.checked, doubtful_loads };

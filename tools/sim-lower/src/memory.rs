@@ -63,12 +63,8 @@ impl Accesses<'_> {
         if pointer.local().is_some() {
             return;
         }
-        let builder = runtime.before_access(instruction);
-        let address = if is_shared(pointer) {
-            address_in_window(builder, pointer)
-        } else {
-            builder.to_int(pointer, 64)
-        };
+        let builder = runtime.before_at_line_of(instruction, instruction.nearest_with_line());
+        let address = generic_address(builder, pointer);
         let bytes = builder.to_int(bytes, 64);
         let translated = match self.doubtful_loads.get(&instruction) {
             Some(&bit) => runtime.call("doubtful_load", ir::int(64), &[address, bytes, number(64, bit)]),
@@ -96,6 +92,10 @@ fn adds_floats(instruction: Value) -> bool {
     instruction.opcode() == opcode::ATOMIC_RMW
         && instruction.atomic_operation() == ATOMIC_FLOAT_ADD
         && instruction.ty().is_float()
+}
+
+pub fn generic_address(builder: Builder, pointer: Value) -> Value {
+    if is_shared(pointer) { address_in_window(builder, pointer) } else { builder.to_int(pointer, 64) }
 }
 
 /// Only the low 32 bits of a shared pointer exist on a GPU.

@@ -38,16 +38,17 @@ impl Runtime {
         self.builder
     }
 
-    pub fn before_access(&self, access: Value) -> Builder {
-        let builder = self.before(access);
-        self.origin.set(Some(access.nearest_with_line()));
+    pub fn before_at_line_of(&self, instruction: Value, origin: Option<Value>) -> Builder {
+        let builder = self.before(instruction);
+        self.origin.set(origin);
         builder
     }
 
     pub fn after(&self, instruction: Value) -> Builder {
-        let builder = self.before(instruction.next_instruction().expect("it is no terminator"));
-        self.origin.set(Some(instruction));
-        builder
+        self.before_at_line_of(
+            instruction.next_instruction().expect("it is no terminator"),
+            Some(instruction),
+        )
     }
 
     pub fn start_function(&self, function: Value) -> Builder {

@@ -69,7 +69,8 @@ impl Frames {
 fn track(runtime: &Runtime, function: Value, frame: &Frame, id: u64) {
     let instructions = function.instructions();
     let grow = |address, bytes, id| runtime.call("grow_stack", ir::void(), &[address, bytes, number(64, id)]);
-    runtime.before(instructions[0]);
+    let first_with_line = instructions.iter().copied().find(|instruction| instruction.line() != 0);
+    runtime.before_at_line_of(instructions[0], first_with_line);
     let top = runtime.call_external("llvm.frameaddress.p0", ir::pointer(), &[number(32, 0)]);
     grow(top, number(64, frame.bytes), id);
     for &local in &frame.dynamic {

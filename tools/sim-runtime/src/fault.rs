@@ -1,36 +1,64 @@
 //! Stops the program with a message.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::{mem, panic, ptr};
 
-use crate::exports;
 use crate::thread::{self, Site};
+use crate::{exports, stacks};
 
 const EXIT_STATUS: c_int = 70;
-const SIGNALS: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP];
+const SIGNALS: [c_int; 6] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT];
 const SIGNAL_STACK_BYTES: usize = 1 << 16;
+const CRASHED: &str = "ompforge sim: error: the simulator crashed in a launch\n";
+const CAUSE: &str =
+    "  device code that writes out of bounds can cause this, and `ompforge sim --check` finds that\n";
 
 static HOST_HANDLERS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
+
+/// Not thread-local, since finding such a variable can crash once the heap is damaged.
+static CRASHING: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static IN_LAUNCH: Cell<bool> = const { Cell::new(false) });
 
 /// Skips exit handlers, since libomptarget is in the middle of a launch.
 pub fn stop(message: &str) -> ! {
     unsafe { libc::fflush(ptr::null_mut()) };
-    eprintln!("ompforge sim: error: {message}");
-    unsafe { libc::_exit(EXIT_STATUS) }
+    exit_with(&["ompforge sim: error: ", message, "\n"])
 }
 
-/// Turns a crash in device code on this host thread, or a panic of the simulator's, into a message.
-pub fn catch_crashes() {
+/// Neither allocates nor panics. One call keeps the pieces together.
+fn exit_with<const N: usize>(pieces: &[&str; N]) -> ! {
+    let pieces = pieces.map(|piece| libc::iovec { iov_base: piece.as_ptr() as *mut _, iov_len: piece.len() });
+    unsafe {
+        libc::writev(libc::STDERR_FILENO, pieces.as_ptr(), N as c_int);
+        libc::_exit(EXIT_STATUS)
+    }
+}
+
+/// Turns any crash or panic during `launch` into a message.
+pub fn guard(launch: impl FnOnce()) {
     HOST_HANDLERS.get_or_init(|| {
         // Nothing can unwind through device code or libomptarget.
         panic::set_hook(Box::new(|panic| {
-            let problem = format!("internal fault: the simulator {}", panic.to_string().replace('\n', " "));
-            thread::running().map_or_else(|| stop(&problem), |thread| thread.fail(&problem))
+            CRASHING.store(true, SeqCst);
+            let problem = format!("the simulator {}", panic.to_string().replace('\n', " "));
+            let problem = thread::running().map(|thread| thread.locate(&problem)).unwrap_or(problem);
+            stop(&format!("{problem}\n{}", CAUSE.trim_end()))
         }));
         SIGNALS.map(install_handler)
     });
-    // A fiber that has overflowed its stack has no room for the handler.
+    provide_signal_stack();
+    IN_LAUNCH.set(true);
+    launch();
+    IN_LAUNCH.set(false);
+}
+
+/// A fiber that has overflowed its stack has no room for the handler.
+fn provide_signal_stack() {
     unsafe {
         let mut stack: libc::stack_t = mem::zeroed();
         libc::sigaltstack(ptr::null(), &mut stack);
@@ -46,29 +74,39 @@ fn install_handler(signal: c_int) -> libc::sigaction {
     unsafe {
         let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
         action.sa_sigaction = on_signal as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        // Writing the message may crash too.
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
         libc::sigaction(signal, &action, &mut previous);
         previous
     }
 }
 
 extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t) {
+    if CRASHING.swap(true, SeqCst) {
+        exit_with(&[CRASHED, CAUSE]);
+    }
+    if !IN_LAUNCH.get() {
+        return leave_to_host(signal, info);
+    }
+    let Some(thread) = thread::running().filter(|_| signal != libc::SIGABRT) else {
+        exit_with(&[CRASHED, CAUSE])
+    };
     let address = unsafe { info.si_addr() } as usize;
-    match thread::running() {
-        Some(thread) if signal == libc::SIGFPE => thread.fail("integer division by zero"),
-        Some(thread) if matches!(signal, libc::SIGILL | libc::SIGTRAP) => thread.fail("trap"),
-        Some(_) if crate::stacks::contains(address) => thread::current().fail("stack overflow"),
-        Some(thread) => thread.fail(&format!("illegal memory access at {address:#x}")),
-        // The host's own fault: it happens again on return, under the host's handler.
-        None => {
-            for (&signal, action) in SIGNALS.iter().zip(HOST_HANDLERS.wait()) {
-                unsafe { libc::sigaction(signal, action, ptr::null_mut()) };
-            }
-            // A breakpoint is not run again.
-            if signal == libc::SIGTRAP {
-                unsafe { libc::raise(signal) };
-            }
-        }
+    match signal {
+        libc::SIGFPE => thread.fail("integer division by zero"),
+        libc::SIGILL | libc::SIGTRAP => thread.fail("trap"),
+        _ if stacks::contains(address) => thread.fail("stack overflow"),
+        _ => thread.fail(&format!("illegal memory access at {address:#x}")),
+    }
+}
+
+/// A faulting instruction runs again on return, under the host's handler. Other signals must be sent again.
+fn leave_to_host(signal: c_int, info: &libc::siginfo_t) {
+    for (&signal, action) in SIGNALS.iter().zip(HOST_HANDLERS.wait()) {
+        unsafe { libc::sigaction(signal, action, ptr::null_mut()) };
+    }
+    if signal == libc::SIGTRAP || info.si_code <= 0 {
+        unsafe { libc::raise(signal) };
     }
 }
 

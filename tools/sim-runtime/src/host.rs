@@ -104,27 +104,31 @@ fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
     }
 }
 
+fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
+    let Some((request, device)) = REQUEST.take() else {
+        fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel_name(kernel)))
+    };
+    let image = Image::around(kernel);
+    image.prepare(omp_get_num_devices() as u32, device as u32);
+    let configuration = image.configuration(kernel);
+    let geometry = Geometry::choose(kernel, configuration, &request);
+    let dynamic_bytes = setting("LIBOMPTARGET_SHARED_MEMORY_SIZE").unwrap_or(0);
+    let dynamic_bytes = dynamic_bytes.max(request.dynamic_shared_bytes.into());
+    let launch = Launch::new(kernel, arguments, geometry, dynamic_bytes, next_seed());
+    configuration.inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
+    run(launch);
+}
+
 exports! {
     fn launch(kernel: &'static Kernel, arguments: *const u64) {
-        fault::catch_crashes();
-        let Some((request, device)) = REQUEST.take() else {
-            fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel_name(kernel)))
-        };
-        let image = Image::around(kernel);
-        image.prepare(omp_get_num_devices() as u32, device as u32);
-        let configuration = image.configuration(kernel);
-        let geometry = Geometry::choose(kernel, configuration, &request);
-        let dynamic_bytes = setting("LIBOMPTARGET_SHARED_MEMORY_SIZE").unwrap_or(0);
-        let dynamic_bytes = dynamic_bytes.max(request.dynamic_shared_bytes.into());
-        let launch = Launch::new(kernel, arguments, geometry, dynamic_bytes, next_seed());
-        configuration.inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
-        run(launch);
+        fault::guard(|| launch_requested(kernel, arguments));
     }
 
     /// Runs a global constructor or destructor.
     fn launch_single(kernel: &'static Kernel) {
-        fault::catch_crashes();
-        Image::around(kernel).prepare_heap();
-        run(Launch::new(kernel, ptr::null(), Geometry::SINGLE_THREAD, 0, next_seed()));
+        fault::guard(|| {
+            Image::around(kernel).prepare_heap();
+            run(Launch::new(kernel, ptr::null(), Geometry::SINGLE_THREAD, 0, next_seed()));
+        });
     }
 }

@@ -23,8 +23,15 @@ impl SharedMemory {
         SharedMemory { slots: vec![OnceCell::new(); slots] }
     }
 
+    /// `None` where no thread has been.
+    pub fn word_at(&self, launch: &Launch, address: u64) -> Option<u64> {
+        let (slot, offset) = slot_and_offset(address as u32);
+        let memory = self.slots[slot].get().filter(|_| offset + 8 <= slot_bytes(launch, slot))?;
+        Some(unsafe { memory.as_ptr().byte_add(offset as usize).cast::<u64>().read_unaligned() })
+    }
+
     fn translate(&self, thread: &Thread, address: u32, bytes: u64) -> *mut u8 {
-        let (slot, offset) = ((u64::from(address) / SLOT_BYTES) as usize, u64::from(address) % SLOT_BYTES);
+        let (slot, offset) = slot_and_offset(address);
         let size = slot_bytes(thread.launch(), slot);
         if bytes > size.saturating_sub(offset) {
             outside(thread, slot, offset, bytes);
@@ -32,6 +39,10 @@ impl SharedMemory {
         let memory = self.slots[slot].get_or_init(|| garbage(thread.launch(), size));
         memory.as_ptr().cast::<u8>().cast_mut().wrapping_add(offset as usize)
     }
+}
+
+fn slot_and_offset(address: u32) -> (usize, u64) {
+    ((u64::from(address) / SLOT_BYTES) as usize, u64::from(address) % SLOT_BYTES)
 }
 
 #[cold]

@@ -5,6 +5,7 @@
 
 mod bounds;
 mod clock;
+mod lock;
 mod order;
 mod report;
 mod shadow;
@@ -119,7 +120,7 @@ impl Checker<'_> {
             .err()?
         {
             Finding::Outside(problem) => Some(self.thread.locate(&problem)),
-            Finding::Race { address, .. } if variables::is_runtime_state(launch.kernel, address) => None,
+            Finding::Race { address, .. } if variables::is_runtime_state(self.thread, address) => None,
             Finding::Race { address, earlier } => {
                 Some(report::race(launch, numbering, address, [earlier, access]))
             }
