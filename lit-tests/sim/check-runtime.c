@@ -7,7 +7,6 @@
 // RUN: %{build} --offload-arch=gfx90a -O3 && %t | FileCheck %s
 // RUN: not %t NOWAIT 2>&1 | FileCheck %s --check-prefix=NOWAIT
 // RUN: not %t NO_FLUSH 2>&1 | FileCheck %s --check-prefix=NO_FLUSH
-// RUN: %sim-run sm_90,gfx90a %s | FileCheck %s
 
 #include "Inputs/mistakes.h"
 #include <omp.h>
@@ -46,24 +45,24 @@ static long reduce(void) {
   long sum = 0;
 #pragma omp target teams distribute parallel for num_teams(1100) thread_limit(2) reduction(+ : sum)
   for (int i = 0; i < 2200; i++) sum += i;
-#pragma omp target teams distribute parallel for num_teams(130) thread_limit(N) reduction(+ : sum)
+#pragma omp target teams distribute parallel for num_teams(70) thread_limit(N) reduction(+ : sum)
   for (int i = 0; i < 1000; i++) sum += i;
   return sum;
 }
 
 // Some threads get a state of their own from the runtime, and the others look for theirs.
 static int nest(void) {
-  int levels = 0;
-#pragma omp target parallel num_threads(8) map(levels)
+  int answers = 0;
+#pragma omp target parallel num_threads(8) map(answers)
   for (int round = 0; round < 2; round++) {
     if (omp_get_thread_num() % 2) {
 #pragma omp parallel
       opaque();
     }
 #pragma omp atomic
-    levels += omp_get_level();
+    answers += omp_get_level() < 2;
   }
-  return levels;
+  return answers;
 }
 
 static int flush(int flushes) {

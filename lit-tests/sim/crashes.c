@@ -25,7 +25,7 @@ static void trample(void) {
 }
 
 int main(int argc, char **argv) {
-  KERNEL(1, 1) {
+  KERNEL(1, 2) {
     if (argc == 1) trample();
   }
   abort();

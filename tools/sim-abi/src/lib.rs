@@ -101,4 +101,5 @@ pub mod effect {
     pub const WRITES: u32 = 2;
     pub const ACQUIRES: u32 = 4;
     pub const RELEASES: u32 = 8;
+    pub const SEQUENTIAL: u32 = 16;
 }

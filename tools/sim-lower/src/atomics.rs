@@ -1,7 +1,7 @@
 //! Tells the checker what each atomic and fence orders, and among which threads.
 
 use ompforge_sim_abi::Scope;
-use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
+use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, SEQUENTIAL, WRITES};
 
 use crate::api::{Value, opcode, ordering};
 use crate::ir::{self, UNNAMED, number};
@@ -11,7 +11,8 @@ fn effects_of(order: u32) -> u32 {
     match order {
         ordering::ACQUIRE => ACQUIRES,
         ordering::RELEASE => RELEASES,
-        ordering::ACQUIRE_RELEASE | ordering::SEQUENTIAL => ACQUIRES | RELEASES,
+        ordering::ACQUIRE_RELEASE => ACQUIRES | RELEASES,
+        ordering::SEQUENTIAL => ACQUIRES | RELEASES | SEQUENTIAL,
         _ => 0,
     }
 }

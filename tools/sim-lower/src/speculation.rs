@@ -45,10 +45,10 @@ pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<
     let mut doubtful = HashMap::new();
     for &function in functions {
         let graph = Graph::of(function);
-        let carried: Vec<_> = graph.blocks.iter().map(|&block| carried_round(&graph, block)).collect();
-        let mut bits = Bits { runtime, of: HashMap::new() };
-        let listed: Vec<_> = graph.blocks.iter().map(|block| block.instructions()).collect();
-        for (instructions, carried) in listed.iter().zip(&carried) {
+        let blocks: Vec<_> =
+            graph.blocks.iter().map(|&block| (block.instructions(), carried_round(&graph, block))).collect();
+        let mut bits = Bits { runtime, of: HashMap::new(), loaded: 0, loaded_before: HashMap::new() };
+        for (instructions, carried) in &blocks {
             let used = surely_used(instructions, carried);
             for &instruction in instructions {
                 bits.follow(&graph, instruction);
@@ -59,25 +59,42 @@ pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<
                     let bit = 1 << (doubtful.len() % 64);
                     doubtful.insert(instruction, bit);
                     bits.of.insert(instruction, number(64, bit));
+                    bits.loaded |= bit;
                 }
             }
-            bits.report(*instructions.last().expect("a block has a terminator"), carried);
+            carried.iter().for_each(|carried| bits.carry(carried));
         }
     }
     doubtful
 }
 
-/// The values that `block` hands to a loop's next iteration. That counts as an effect, because the load
-/// is about to run again.
-fn carried_round(graph: &Graph, block: Block) -> Vec<Value> {
-    let headers = block.successors().into_iter().filter(|&next| !graph.precedes(block, next));
-    let phis =
-        headers.flat_map(Block::instructions).filter(|instruction| instruction.opcode() == opcode::PHI);
-    phis.flat_map(Value::incoming).filter(|&(_, from)| from == block).map(|(value, _)| value).collect()
+/// A value that a loop's latch hands to the next iteration.
+struct Carried {
+    phi: Value,
+    value: Value,
+    latch: Block,
 }
 
-fn surely_used(instructions: &[Value], carried: &[Value]) -> HashSet<Value> {
-    let mut used: HashSet<_> = carried.iter().copied().collect();
+fn carried_round(graph: &Graph, latch: Block) -> Vec<Carried> {
+    let mut headers = latch.successors();
+    headers.retain(|&next| !graph.precedes(latch, next));
+    headers.dedup();
+    let phis = headers
+        .into_iter()
+        .flat_map(Block::instructions)
+        .filter(|instruction| instruction.opcode() == opcode::PHI);
+    let from_latch = |phi: Value| {
+        phi.incoming().into_iter().filter(|&(_, from)| from == latch).map(move |(value, _)| Carried {
+            phi,
+            value,
+            latch,
+        })
+    };
+    phis.flat_map(from_latch).collect()
+}
+
+fn surely_used(instructions: &[Value], carried: &[Carried]) -> HashSet<Value> {
+    let mut used: HashSet<_> = carried.iter().map(|carried| carried.value).collect();
     for &instruction in instructions.iter().rev() {
         match (role(instruction), used.contains(&instruction)) {
             (Role::Effect, _) | (Role::Computes, true) => used.extend(instruction.operands()),
@@ -92,6 +109,9 @@ struct Bits<'a> {
     runtime: &'a Runtime,
     /// For each value that may come from doubtful loads, a word with their bits.
     of: HashMap<Value, Value>,
+    /// The bits of the function's loads so far, and what they were at each phi.
+    loaded: u64,
+    loaded_before: HashMap<Value, u64>,
 }
 
 impl Bits<'_> {
@@ -104,9 +124,18 @@ impl Bits<'_> {
         words.reduce(|all, word| builder.apply(opcode::OR, all, word))
     }
 
-    fn report(&self, place: Value, values: &[Value]) {
-        if let Some(word) = self.union(self.runtime.before(place), values) {
-            self.runtime.call("use_loads", ir::void(), &[word]);
+    /// A load inside the loop is about to run again, so to carry its value round counts as an effect.
+    fn carry(&self, &Carried { phi, value, latch }: &Carried) {
+        let builder = self.runtime.before(latch.terminator());
+        let outside = self.loaded_before.get(&phi).copied().unwrap_or(0);
+        let part = |bits| builder.apply(opcode::AND, self.word(value), number(64, bits));
+        if self.of.contains_key(&value) {
+            self.runtime.call("use_loads", ir::void(), &[part(!outside)]);
+        }
+        if let Some(word) = self.of.get(&phi) {
+            let kept = part(outside);
+            let edges = (0..).zip(word.incoming()).filter(|&(_, (_, from))| from == latch);
+            edges.for_each(|(index, _)| word.set_operand(index, kept));
         }
     }
 
@@ -118,7 +147,11 @@ impl Bits<'_> {
         let (builder, none) = (self.runtime.before(instruction), number(64, 0));
         let word = match role(instruction) {
             Role::Ignores => return,
-            Role::Effect => return self.report(instruction, &operands),
+            Role::Effect => {
+                let word = self.union(builder, &operands).unwrap_or(none);
+                self.runtime.call("use_loads", ir::void(), &[word]);
+                return;
+            }
             Role::Computes => self.union(builder, &operands).unwrap_or(none),
             Role::Select => {
                 let chosen =
@@ -134,6 +167,7 @@ impl Bits<'_> {
                 builder.apply(opcode::OR, left, right)
             }
             Role::Phi => {
+                self.loaded_before.insert(instruction, self.loaded);
                 let phi = builder.phi(ir::int(64), UNNAMED);
                 for (value, from) in instruction.incoming() {
                     let word =

@@ -6,7 +6,7 @@
 use std::mem::take;
 
 use ompforge_sim_abi::Scope;
-use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
+use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, SEQUENTIAL, WRITES};
 use rustc_hash::FxHashMap;
 
 use super::clock::{Clock, LastJoin};
@@ -55,6 +55,9 @@ struct View {
     released: [Release; SCOPES.len()],
     /// By scope: what it has been passed, and will know after an acquire fence.
     observed: [Clock; SCOPES.len()],
+    /// The OpenMP runtime's barrier on AMD has a sequentially consistent fence on each side, and LLVM's
+    /// optimizer deletes the second. So the first stands for both.
+    acquires_at_barrier: bool,
     time_at_barrier: u32,
 }
 
@@ -113,6 +116,7 @@ impl BlockOrder {
 
     pub fn fence(&mut self, index: u32, effects: u32, scope: Scope) {
         let (scopes, view) = (self.scopes_within(scope), &mut self.views[index as usize]);
+        view.acquires_at_barrier |= effects & SEQUENTIAL != 0 && scope >= Scope::Block;
         if effects & ACQUIRES != 0 {
             for &scope in scopes {
                 self.last_join.join(&mut view.known, &take(&mut view.observed[scope as usize]));
@@ -212,6 +216,11 @@ impl BlockOrder {
         });
         released.join(&self.gather(exited, View::release));
         self.pass_on(arrived, released, Scope::Block);
+        for &index in arrived {
+            if take(&mut self.views[index as usize].acquires_at_barrier) {
+                self.fence(index, ACQUIRES, Scope::Block);
+            }
+        }
         // LDS serves its accesses in order, and the OpenMP runtime's barriers without fences count on that.
         self.views.iter_mut().for_each(|view| view.time_at_barrier = view.release().time);
     }
