@@ -1,43 +1,39 @@
 //! Builds many programs in batches, and sums up what happened to them.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Mutex;
-use std::{fs, thread};
+use std::time::{Duration, Instant};
+use std::{fs, slice, thread};
 
 use anyhow::Result;
 
-use crate::compiler::{Built, Compiler, Failure, FailureKind};
-use crate::grammar::Feature;
-use crate::program::{Program, translation_unit};
-
-const REWRITTEN: &str = "OF100";
-
-/// Programs that share a translation unit.
-pub struct Batch<'a> {
-    pub compiler: &'a Compiler,
-    pub programs: &'a [Program],
-}
+use crate::batch::Batch;
+use crate::compiler::{Built, Compiler};
+use crate::failure::Failure;
+use crate::program::Program;
+use crate::remarks::REWRITTEN;
+use crate::shrink::shrink;
+use crate::source::Source;
 
 #[derive(Default)]
 pub struct Summary {
-    programs: usize,
+    pub programs: usize,
     kernels: usize,
     remarks: BTreeMap<String, usize>,
-    /// Programs that fail with the plugin and pass with `--disable=all`, or that only the plugin can build.
-    pub plugin_failures: usize,
-    pub shared_failures: usize,
+    pub failures: usize,
+    /// Those of the failures that `--disable=all` does not cure.
+    shared_failures: usize,
+    building: Duration,
+    running: Duration,
 }
 
 impl Summary {
-    fn count(&mut self, programs: &[Program], built: &Built) {
+    pub fn count(&mut self, programs: &[Program], built: &Built) {
         self.programs += programs.len();
-        self.kernels += programs.iter().map(|program| program.kernels).sum::<usize>();
+        self.kernels += programs.iter().flat_map(Program::nodes).filter(|node| node.is_kernel()).count();
         for remark in built.binaries.iter().flat_map(|binary| &binary.remarks) {
-            if let Some(id) = remark.split(['[', ']']).find(|part| part.starts_with("OF")) {
-                *self.remarks.entry(id.into()).or_default() += 1;
-            }
+            *self.remarks.entry(remark.id.clone()).or_default() += 1;
         }
     }
 
@@ -48,13 +44,18 @@ impl Summary {
     }
 
     pub fn outcomes(&self) -> String {
-        let Summary { programs, plugin_failures: failed, shared_failures: shared, .. } = self;
-        let passed = programs - failed - shared;
-        format!("{programs} programs: {passed} passed, {failed} failed, {shared} failed with stock too")
+        let Summary { programs, failures, shared_failures: shared, building, running, .. } = self;
+        format!(
+            "the jobs spent {} s building and {} s running\n\
+             {programs} programs: {} passed, {failures} failed, {shared} of them with stock too",
+            building.as_secs(),
+            running.as_secs(),
+            programs - failures
+        )
     }
 }
 
-fn in_parallel(
+pub fn in_parallel(
     batches: &[Batch],
     jobs: usize,
     work: impl Fn(&Batch, &Mutex<Summary>) -> Result<()> + Sync,
@@ -69,64 +70,87 @@ fn in_parallel(
     Ok(summary.into_inner()?)
 }
 
-/// Runs every program in the simulator. A failing one is saved in `folder` and tried with the passes off.
-pub fn check(batches: &[Batch], jobs: usize, folder: &Path, seconds: u32) -> Result<Summary> {
-    in_parallel(batches, jobs, |&Batch { compiler, programs }, summary| {
-        let scratch = folder.join(format!("scratch-{}-{}", std::process::id(), programs[0].seed));
-        let built = compiler.build(programs, &scratch)?;
-        let mut failures: BTreeMap<u64, Failure> = built.failures.iter().cloned().collect();
-        for binary in &built.binaries {
-            for &seed in &binary.seeds {
-                failures.extend(binary.failure_of(seed, seconds)?.map(|failure| (seed, failure)));
-            }
-        }
-        summary.lock().unwrap().count(programs, &built);
-        for program in programs {
-            let Some(failure) = failures.get(&program.seed) else { continue };
-            fs::write(
-                folder.join(format!("{}.c", program.seed)),
-                translation_unit(std::slice::from_ref(program)),
-            )?;
-            let (stock, is_shared) = match program.features.contains(&Feature::RuntimeLength) {
-                true => ("cannot compile it".into(), false),
-                false => match compiler.stock().failure_of(program, &scratch, seconds)? {
-                    // Stock's fault at run time is no excuse for a program that no longer builds.
-                    Some(also) => {
-                        let stock_got_further =
-                            failure.kind == FailureKind::Build && also.kind != FailureKind::Build;
-                        (format!("fails too: {also}"), !stock_got_further)
-                    }
-                    None => ("passes".into(), false),
-                },
-            };
-            println!("seed {} {compiler}: {failure}; stock {stock}", program.seed);
-            let mut summary = summary.lock().unwrap();
-            *if is_shared { &mut summary.shared_failures } else { &mut summary.plugin_failures } += 1;
-        }
-        eprintln!("checked {} programs", summary.lock().unwrap().programs);
-        Ok(fs::remove_dir_all(scratch)?)
-    })
+/// Runs programs in the simulator.
+pub struct Check<'a> {
+    /// Where failing programs are saved.
+    pub folder: &'a Path,
+    pub seconds: u32,
+    /// How many of the first failures are shrunk.
+    pub shrinks: usize,
 }
 
-/// Builds every program for a GPU, and lists each with its binary in `folder/index`.
-pub fn bundle(batches: &[Batch], jobs: usize, folder: &Path) -> Result<Summary> {
-    let index = Mutex::new(String::new());
-    let summary = in_parallel(batches, jobs, |&Batch { compiler, programs }, summary| {
-        let built = compiler.build(programs, folder)?;
-        for binary in &built.binaries {
-            let name = binary.path.file_name().unwrap_or_default().display();
-            let lines = binary.seeds.iter().map(|seed| format!("{seed} {} {name}\n", compiler.llvm.version));
-            index.lock().unwrap().extend(lines);
+impl Check<'_> {
+    pub fn run(&self, batches: &[Batch], jobs: usize) -> Result<Summary> {
+        in_parallel(batches, jobs, |Batch { compiler, programs }, summary| {
+            let scratch = self.folder.join(format!("scratch-{}-{}", std::process::id(), programs[0].seed));
+            let start = Instant::now();
+            let built = compiler.build(programs, &scratch)?;
+            let (building, mut failures) = (start.elapsed(), built.failures.clone());
+            for binary in &built.binaries {
+                for program in programs.iter().filter(|program| binary.seeds.contains(&program.seed)) {
+                    failures.extend(
+                        binary.failure_of(program, self.seconds)?.map(|failure| (program.seed, failure)),
+                    );
+                }
+            }
+            {
+                let running = start.elapsed() - building;
+                let mut summary = summary.lock().unwrap();
+                summary.count(programs, &built);
+                summary.building += building;
+                summary.running += running;
+                eprintln!("checked {} programs", summary.programs);
+            }
+            for program in programs {
+                if let Some(failure) = failures.get(&program.seed) {
+                    self.report(program, compiler, failure, &scratch, summary)?;
+                }
+            }
+            Ok(fs::remove_dir_all(scratch)?)
+        })
+    }
+
+    fn report(
+        &self,
+        program: &Program,
+        compiler: &Compiler,
+        failure: &Failure,
+        scratch: &Path,
+        summary: &Mutex<Summary>,
+    ) -> Result<()> {
+        let seed = program.seed;
+        fs::write(self.folder.join(format!("{seed}.c")), described(program, compiler, failure))?;
+        let also = compiler.stock().failure_of(program, scratch, self.seconds)?;
+        let stock = also.as_ref().map_or("passes".into(), |also| format!("fails too: {also}"));
+        println!("seed {seed} {compiler}: {failure}; stock {stock}");
+        let is_early = {
+            let mut summary = summary.lock().unwrap();
+            summary.failures += 1;
+            summary.shared_failures += usize::from(also.is_some());
+            summary.failures <= self.shrinks
+        };
+        if is_early {
+            match shrink(program.clone(), compiler, scratch, self.seconds)? {
+                Some((small, failure)) => fs::write(
+                    self.folder.join(format!("{seed}-small.c")),
+                    described(&small, compiler, &failure),
+                )?,
+                None => println!("seed {seed} fails only in its batch, so it cannot be shrunk"),
+            }
         }
-        built.failures.iter().for_each(|(seed, failure)| println!("seed {seed} {compiler}: {failure}"));
-        let mut summary = summary.lock().unwrap();
-        summary.count(programs, &built);
-        summary.plugin_failures += built.failures.len();
-        eprintln!("built {} programs", summary.programs);
         Ok(())
-    })?;
-    fs::write(folder.join("index"), index.into_inner()?)?;
-    fs::write(folder.join("run"), include_str!("run-bundle"))?;
-    fs::set_permissions(folder.join("run"), fs::Permissions::from_mode(0o755))?;
-    Ok(summary)
+    }
+}
+
+/// The program's text. How it fails comes last, so that the line numbers in that stay true.
+pub fn described(program: &Program, compiler: &Compiler, failure: &Failure) -> String {
+    let alone = slice::from_ref(program);
+    format!(
+        "{}\n// Build: ompforge {} clang-{} {}\n// Run with OMPFORGE_SIM_SEED={}: {failure}\n",
+        Source::of(alone).text(),
+        compiler.launcher().join(" "),
+        compiler.llvm.version,
+        compiler.flags(alone).join(" "),
+        program.seed
+    )
 }

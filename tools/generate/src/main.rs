@@ -1,11 +1,16 @@
 //! Generates legal OpenMP programs from seeds and checks each against its serial version.
 //! `scripts/generate` runs this with `ompforge` on `PATH` and the compilers in the environment.
 
+mod batch;
+mod bundle;
 mod campaign;
 mod compiler;
+mod failure;
 mod grammar;
 mod program;
+mod remarks;
 mod shrink;
+mod source;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -15,10 +20,11 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use campaign::Batch;
+use batch::Batch;
+use campaign::Check;
 use compiler::{Compiler, Device, Llvm};
 use grammar::{Feature, generate};
-use program::{Program, translation_unit};
+use source::Source;
 
 #[derive(Parser)]
 #[command(bin_name = "scripts/generate", about = "Generates legal OpenMP programs and checks them")]
@@ -37,12 +43,18 @@ struct Arguments {
     /// Leave constructs out; a seed then names another program
     #[arg(long, global = true, value_delimiter = ',')]
     without: Vec<Feature>,
+    /// Put in constructs that are left out by default
+    #[arg(long, global = true, value_delimiter = ',')]
+    with: Vec<Feature>,
     /// Where failing programs, or the bundle, go
     #[arg(long, global = true, default_value = "build/generated")]
     folder: PathBuf,
     /// Seconds that one program may run
     #[arg(long, global = true, default_value_t = 60)]
     timeout: u32,
+    /// Simulate without `ompforge sim --check`, which reports races and overruns
+    #[arg(long, global = true)]
+    no_check: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -51,9 +63,12 @@ enum Action {
     Check {
         #[command(flatten)]
         seeds: Seeds,
-        /// Fail even for programs that also fail with the passes off
-        #[arg(long)]
-        strict: bool,
+        /// How many of the first failing programs to shrink
+        #[arg(long, default_value_t = 3, value_name = "N")]
+        shrink: usize,
+        /// Has no effect, since every failure fails the run
+        #[arg(long = "strict")]
+        _strict: bool,
     },
     /// Build programs for a real GPU
     Bundle(Seeds),
@@ -71,8 +86,8 @@ struct Seeds {
     /// How many programs
     #[arg(long, default_value_t = 200)]
     count: u32,
-    /// How many programs share a translation unit
-    #[arg(long, default_value = "10")]
+    /// How many programs share a binary
+    #[arg(long, default_value = "25")]
     batch: NonZero<usize>,
     /// How many batches run at once [default: one for each core]
     #[arg(long)]
@@ -80,13 +95,9 @@ struct Seeds {
 }
 
 impl Seeds {
-    fn programs(&self, without: &[Feature]) -> Vec<Program> {
-        (0..self.count).map(|offset| generate(u64::from(self.first) + u64::from(offset), without)).collect()
-    }
-
-    fn batches<'a>(&self, programs: &'a [Program], compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
-        let turns = programs.chunks(self.batch.get()).zip(compilers.iter().cycle());
-        turns.map(|(programs, compiler)| Batch { compiler, programs }).collect()
+    fn batches<'a>(&self, without: &[Feature], compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
+        let seeds = (0..self.count).map(|offset| u64::from(self.first) + u64::from(offset));
+        batch::pack(seeds.map(|seed| generate(seed, without)).collect(), compilers, self.batch.get())
     }
 
     fn jobs(&self) -> Result<usize> {
@@ -95,6 +106,16 @@ impl Seeds {
 }
 
 impl Arguments {
+    fn left_out(&self) -> Vec<Feature> {
+        let by_default =
+            Feature::LEFT_OUT_BY_DEFAULT.into_iter().filter(|feature| !self.with.contains(feature));
+        by_default.chain(self.without.iter().copied()).collect()
+    }
+
+    fn simulator(&self) -> Device {
+        if self.no_check { Device::Simulator } else { Device::Sanitizer }
+    }
+
     fn compilers(&self, device: Device) -> Result<Vec<Compiler>> {
         let defaults = if device == Device::Gpu { &["sm_90"][..] } else { &["sm_90", "gfx90a"] };
         let mut architectures = self.arch.clone();
@@ -128,29 +149,30 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { without, folder, timeout, .. } = arguments;
+    let Arguments { folder, timeout, .. } = arguments;
+    let without = &arguments.left_out();
     match &arguments.action {
-        Action::Show { seed } => print!("{}", translation_unit(&[generate(*seed, without)])),
+        Action::Show { seed } => print!("{}", Source::of(&[generate(*seed, without)]).text()),
         Action::Shrink { seed } => {
-            let compiler = &arguments.compilers(Device::Simulator)?[0];
+            let compiler = &arguments.compilers(arguments.simulator())?[0];
             let scratch = folder.join(format!("shrink-{seed}"));
-            let small = shrink::shrink(generate(*seed, without), compiler, &scratch, *timeout)?;
-            print!("{}", translation_unit(&[small]));
+            let shrunk = shrink::shrink(generate(*seed, without), compiler, &scratch, *timeout)?;
             fs::remove_dir_all(scratch)?;
+            let (small, failure) = shrunk.with_context(|| format!("seed {seed} passes with {compiler}"))?;
+            print!("{}", campaign::described(&small, compiler, &failure));
         }
-        Action::Check { seeds, strict } => {
-            let (programs, compilers) = (seeds.programs(without), arguments.compilers(Device::Simulator)?);
-            let summary =
-                campaign::check(&seeds.batches(&programs, &compilers), seeds.jobs()?, folder, *timeout)?;
+        Action::Check { seeds, shrink, .. } => {
+            let compilers = arguments.compilers(arguments.simulator())?;
+            let check = Check { folder, seconds: *timeout, shrinks: *shrink };
+            let summary = check.run(&seeds.batches(without, &compilers), seeds.jobs()?)?;
             println!("{}\n{}", summary.rewriting(), summary.outcomes());
-            let failures = summary.plugin_failures + if *strict { summary.shared_failures } else { 0 };
-            ensure!(failures == 0, "the failing programs are in {}", folder.display());
+            ensure!(summary.failures == 0, "the failing programs are in {}", folder.display());
         }
         Action::Bundle(seeds) => {
-            let (programs, compilers) = (seeds.programs(without), arguments.compilers(Device::Gpu)?);
-            let summary = campaign::bundle(&seeds.batches(&programs, &compilers), seeds.jobs()?, folder)?;
+            let compilers = arguments.compilers(Device::Gpu)?;
+            let summary = bundle::build(&seeds.batches(without, &compilers), seeds.jobs()?, folder)?;
             println!("{}", summary.rewriting());
-            ensure!(summary.plugin_failures == 0, "{} programs do not build", summary.plugin_failures);
+            ensure!(summary.failures == 0, "{} programs fail while they are built", summary.failures);
         }
     }
     Ok(())

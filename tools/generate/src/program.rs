@@ -1,120 +1,132 @@
-//! A generated program as a tree of C lines, and its two renderings: with OpenMP and serial.
+//! A generated program as a tree of C lines.
 
 use std::collections::BTreeSet;
 
 use crate::grammar::Feature;
 
+/// In any text, `$` stands for a prefix that keeps programs and their two versions apart. `@` starts a
+/// name that only the serial version prefixes.
 #[derive(Clone, Debug)]
 pub enum Node {
-    /// In a line or a header, `$` stands for the prefix that keeps the two versions' functions apart.
     Line(String),
-    /// A directive or a check, which the serial version leaves out.
+    /// A line that does nothing but give the named variable a value.
+    Definition(String, String),
+    /// A check or a call of the runtime, which the serial version leaves out.
     OffloadOnly(String),
+    /// An OpenMP directive and its clauses.
+    Directive(String, Vec<String>),
     /// A header such as `for (…)`, and a body in braces.
     Block(String, Vec<Node>),
-    /// A device function, printed ahead of its caller.
-    Function(String, Vec<Node>),
+    /// A block that stays legal without its header.
+    Conditional(String, Vec<Node>),
+    /// Printed ahead of its caller.
+    Function(Function),
+    /// A `declare target` variable: its name, declaration and initial value.
+    Global(String, String, String),
+    Note(Note),
     /// Nodes without which the program stays legal.
     Optional(Vec<Node>),
 }
 
 #[derive(Clone, Debug)]
+pub struct Function {
+    pub home: Home,
+    pub name: String,
+    pub signature: String,
+    pub body: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Home {
+    Static,
+    NoInline,
+    Weak,
+    /// In the file that its caller is not in.
+    OtherFile,
+}
+
+/// What the code beside it needs or allows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Note {
+    /// The right answer depends on this clause, or on the variable that stands in for it.
+    ReliesOn(&'static str),
+    /// The plugin may leave the kernel alone, with this remark.
+    MayBeRefused(&'static str),
+    /// NVIDIA's linker would give each file a runtime of its own.
+    NeedsOneRuntime,
+}
+
+/// A variable of the environment, and the clause that it stands in for.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    pub variable: &'static str,
+    pub clause: &'static str,
+    pub value: u64,
+}
+
+#[derive(Clone, Debug)]
 pub struct Program {
     pub seed: u64,
+    /// Each node launches kernels of its own, and holds the functions that they call.
     pub body: Vec<Node>,
     /// The length of `out`, the array that holds every result.
     pub words: u64,
-    pub kernels: usize,
+    pub environment: Vec<Setting>,
     pub features: BTreeSet<Feature>,
 }
 
-/// A C file whose `main` runs the program that its argument names, or else the first.
-pub fn translation_unit(programs: &[Program]) -> String {
-    let mut text = String::from(include_str!("prelude.h"));
-    let mut cases = String::new();
-    for program in programs {
-        let Program { seed, words, .. } = program;
-        text += &Printer { seed: *seed, offload: true, functions: String::new() }.print(&program.body);
-        text += &Printer { seed: *seed, offload: false, functions: String::new() }.print(&program.body);
-        cases += &format!("  case {seed}u: return compare(offload{seed}, serial{seed}, {words});\n");
-    }
-    let first = programs.first().map_or(0, |program| program.seed);
-    text + &format!(
-        "\nint main(int argc, char **argv) {{\n  switch (argc > 1 ? strtoull(argv[1], 0, 10) : {first}u) {{\n\
-         {cases}  }}\n  return puts(\"FAIL: no such seed\"), 2;\n}}\n"
-    )
-}
-
-struct Printer {
-    seed: u64,
-    offload: bool,
-    functions: String,
-}
-
-impl Printer {
-    fn print(mut self, body: &[Node]) -> String {
-        let main = self.function("static void $(u64 *out, long size, int z)", body);
-        let prefix = format!("{}{}", if self.offload { "offload" } else { "serial" }, self.seed);
-        let text = match (self.offload, self.functions.as_str()) {
-            (true, "") => main,
-            (true, functions) => {
-                format!("\n#pragma omp begin declare target{functions}#pragma omp end declare target\n{main}")
-            }
-            // Unoptimized code compiles sooner and is the more independent oracle.
-            (false, functions) => {
-                format!("\n#pragma clang optimize off{functions}{main}#pragma clang optimize on\n")
-                    .replace("omp_get_", "serial_get_")
-            }
-        };
-        text.replace('$', &prefix)
+impl Node {
+    pub fn children(&self) -> &[Node] {
+        match self {
+            Node::Block(_, inner) | Node::Conditional(_, inner) | Node::Optional(inner) => inner,
+            Node::Function(function) => &function.body,
+            _ => &[],
+        }
     }
 
-    fn function(&mut self, header: &str, body: &[Node]) -> String {
-        format!("\n{header} {{\n{}}}\n", self.lines(body, 1))
+    pub fn children_mut(&mut self) -> Option<&mut Vec<Node>> {
+        match self {
+            Node::Block(_, inner) | Node::Conditional(_, inner) | Node::Optional(inner) => Some(inner),
+            Node::Function(function) => Some(&mut function.body),
+            _ => None,
+        }
     }
 
-    fn lines(&mut self, nodes: &[Node], depth: usize) -> String {
-        let indent = "  ".repeat(depth);
-        let print = |node: &Node| match node {
-            Node::OffloadOnly(_) if !self.offload => String::new(),
-            Node::Line(line) | Node::OffloadOnly(line) => format!("{indent}{line}\n"),
-            Node::Block(header, body) => {
-                let opening = format!("{header} {{");
-                format!("{indent}{}\n{}{indent}}}\n", opening.trim_start(), self.lines(body, depth + 1))
-            }
-            Node::Function(header, body) => {
-                let function = self.function(header, body);
-                self.functions += &function;
-                String::new()
-            }
-            Node::Optional(nodes) => self.lines(nodes, depth),
-        };
-        nodes.iter().map(print).collect()
+    /// This node, then everything inside it.
+    pub fn walk(&self) -> Vec<&Node> {
+        std::iter::once(self).chain(self.children().iter().flat_map(Node::walk)).collect()
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        matches!(self, Node::Directive(name, _) if name.starts_with("target") && name != "target update")
     }
 }
 
 impl Program {
-    /// The program without its `index`th optional part, counting outer parts before inner ones.
-    pub fn without(&self, mut index: usize) -> Option<Program> {
-        let mut smaller = self.clone();
-        remove(&mut smaller.body, &mut index).then_some(smaller)
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.body.iter().flat_map(Node::walk)
     }
-}
 
-fn remove(nodes: &mut Vec<Node>, to_skip: &mut usize) -> bool {
-    for at in 0..nodes.len() {
-        if let Node::Optional(_) = nodes[at] {
-            if *to_skip == 0 {
-                nodes.remove(at);
-                return true;
-            }
-            *to_skip -= 1;
-        }
-        if let Node::Block(_, inner) | Node::Function(_, inner) | Node::Optional(inner) = &mut nodes[at]
-            && remove(inner, to_skip)
-        {
-            return true;
-        }
+    pub fn has(&self, note: Note) -> bool {
+        self.nodes().any(|node| matches!(node, Node::Note(other) if *other == note))
     }
-    false
+
+    fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.nodes()
+            .filter_map(|node| if let Node::Function(function) = node { Some(function) } else { None })
+    }
+
+    pub fn has_second_file(&self) -> bool {
+        self.functions().any(|function| function.home == Home::OtherFile)
+    }
+
+    /// The names that no other program in its binary may define.
+    pub fn bare_names(&self) -> BTreeSet<&str> {
+        self.functions().filter_map(|function| function.name.strip_prefix('@')).collect()
+    }
+
+    /// It sets the environment, or tests a process's first launch.
+    pub fn needs_own_process(&self) -> bool {
+        !self.environment.is_empty() || self.nodes().any(|node| matches!(node, Node::Global(..)))
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::reduction::Place;
 use super::scope::{Rules, Scope};
-use super::{Construct, Generator, braces, expect, pragma};
+use super::{Construct, Feature, Generator, braces, define, expect, pragma};
 use crate::program::Node;
 
 fn barrier() -> Node {
@@ -13,7 +13,7 @@ impl Generator {
     /// Chooses a parallel region's clauses and returns the scope inside it.
     pub(super) fn start_parallel(&self, outer: &Scope, construct: &mut Construct) -> Scope {
         let mut inner = Scope { level: outer.level + 1, rules: Rules::Free, ..outer.nested() };
-        self.add_parallel_clauses(outer, &inner, construct);
+        self.add_parallel_clauses(outer, &mut inner, construct);
         self.inherit_reductions(&mut inner, construct);
         if self.chance(50) {
             self.add_reductions(outer, &mut inner, Place::Elsewhere, construct);
@@ -31,21 +31,11 @@ impl Generator {
         if self.chance(25) {
             body.push(self.census(outer, construct));
         }
+        if self.uses(Feature::Counting, 12) {
+            body.push(self.count_threads(inner, construct));
+        }
         body.extend(self.group_block(inner));
         body
-    }
-
-    /// Checks that the threads that run are exactly those that the queries speak of.
-    fn census(&self, outer: &Scope, construct: &mut Construct) -> Node {
-        let (sum, count) = (self.name("ids"), self.name("threads"));
-        construct.before.push(Node::Line(format!("int {sum} = 0, {count} = 0;")));
-        construct.after.push(self.store(outer, &format!("2 * {sum} == {count} * ({count} + 1)")));
-        construct.results.extend([sum.clone(), count.clone()]);
-        Node::Optional(vec![
-            pragma("atomic", &[]),
-            Node::Line(format!("{sum} += omp_get_thread_num() + 1;")),
-            Node::Line(format!("if (omp_get_thread_num() == 0) {count} = omp_get_num_threads();")),
-        ])
     }
 
     pub(super) fn group_block(&self, scope: &Scope) -> Vec<Node> {
@@ -71,7 +61,10 @@ impl Generator {
             return nodes;
         }
         let has_room = scope.room > 0;
-        match self.below(13) {
+        if has_room && scope.wants_call() && self.chance(40) {
+            return self.call(scope, Self::group_block);
+        }
+        match self.below(14) {
             0 if has_room => self.branch(scope, Self::group_block),
             1 if has_room => self.group_rounds(scope),
             2 if has_room => self.call(scope, Self::group_block),
@@ -87,6 +80,7 @@ impl Generator {
                     self.strided_loop("thread", &mut inner, self.trip_count(scope.max_trips()));
                 vec![Node::Block(header, [vec![id], self.sequential_block(&inner)].concat())]
             }
+            9 if self.uses(Feature::CarriedState, 100) => self.twin_loops(scope),
             _ => self.worksharing_loop(scope),
         }
     }
@@ -155,16 +149,13 @@ impl Generator {
         if variable.is_plain_scalar() && self.chance(50) {
             let mut this = self.start_loop("for", scope, None);
             this.inner.hide(&variable);
-            let (clause, operator) = match this.trips() > 0 && self.chance(50) {
+            let (clause, operator) = match this.has_last_iteration() && self.chance(50) {
                 true => ("lastprivate(", "="),
                 false => ("reduction(^ : ", "^="),
             };
             this.construct.clauses.push(format!("{clause}{})", variable.name));
-            this.construct.entry.push(Node::Line(format!(
-                "{} {operator} {};",
-                variable.name,
-                self.value(&this.inner)
-            )));
+            let update = format!("{} {operator} {};", variable.name, self.value(&this.inner));
+            this.construct.entry.push(define(&variable.name, update));
             return self.finish_loop(this);
         }
         match self.pick(&["single", "single", "master", "masked"]) {

@@ -1,8 +1,9 @@
 //! Loop directives, from `simd` to `target teams distribute parallel for`, and their clauses.
 
 use super::loop_header::LoopHeader;
+use super::schedule::Guarantee;
 use super::scope::{Rules, Scope};
-use super::{Construct, Feature, Generator, expect};
+use super::{Construct, Feature, Generator, define, expect, expect_by};
 use crate::program::Node;
 
 /// A loop directive under construction.
@@ -13,6 +14,10 @@ pub struct Loop {
     pub inner: Scope,
     /// The logical iteration number, as a variable.
     pub index: String,
+    pub guarantees: Vec<Guarantee>,
+    pub is_rectangular: bool,
+    /// Its `dist_schedule` has a chunk size.
+    pub has_team_chunks: bool,
     headers: Vec<LoopHeader>,
     counters_are_outside: bool,
 }
@@ -25,26 +30,66 @@ impl Loop {
     pub fn trips(&self) -> u64 {
         self.headers.iter().map(|header| header.trips).product()
     }
+
+    /// Without one, a lastprivate variable's value is unspecified.
+    pub fn has_last_iteration(&self) -> bool {
+        self.is_rectangular && self.trips() > 0
+    }
+
+    /// The loops around `body`.
+    pub fn nest(&self, mut body: Vec<Node>) -> Node {
+        for header in self.headers.iter().rev() {
+            let declaration =
+                if self.counters_are_outside { String::new() } else { format!("{} ", header.c_type) };
+            body = vec![Node::Block(format!("for ({declaration}{}", header.control), body)];
+        }
+        body.remove(0)
+    }
 }
 
 impl Generator {
-    /// Starts a loop with a random trip count, or with the given one.
+    /// Starts a loop with random clauses, and with a random trip count or the given one.
     pub(super) fn start_loop(&self, directive: &'static str, outer: &Scope, trips: Option<u64>) -> Loop {
+        // Where only teams share the loop, its body should have room for parallel regions.
+        let is_coarse = directive.ends_with("distribute") && self.chance(80);
+        let max_trips = outer.max_trips().min(if is_coarse { 33 } else { u64::MAX });
+        let is_triangle = trips.is_none() && self.uses(Feature::Triangle, 12);
+        let headers = match trips {
+            Some(trips) => vec![self.loop_header(trips)],
+            None if is_triangle => self.triangle(max_trips),
+            None => self.rectangle(max_trips),
+        };
+        let mut this = Loop { is_rectangular: !is_triangle, ..self.loop_over(directive, outer, headers) };
+        if this.has("parallel") {
+            self.add_parallel_clauses(outer, &mut this.inner, &mut this.construct);
+        }
+        self.add_schedules(&mut this);
+        self.maybe_carry_state(&mut this);
+        this
+    }
+
+    fn rectangle(&self, mut max_trips: u64) -> Vec<LoopHeader> {
+        let header = |_| {
+            let trips = self.trip_count(max_trips);
+            max_trips /= trips.max(1);
+            self.loop_header(trips)
+        };
+        (0..self.pick(&[1, 1, 1, 1, 2, 2, 3])).map(header).collect()
+    }
+
+    /// Starts a loop with no clause but `collapse`.
+    pub(super) fn loop_over(&self, directive: &'static str, outer: &Scope, headers: Vec<LoopHeader>) -> Loop {
         let mut this = Loop {
             directive,
             construct: Construct::default(),
             inner: outer.concurrent(),
             index: self.name("k"),
-            headers: Vec::new(),
+            guarantees: Vec::new(),
+            is_rectangular: true,
+            has_team_chunks: false,
+            headers,
             counters_are_outside: false,
         };
-        // Where only teams share the loop, its body should have room for parallel regions.
-        let is_coarse = directive.ends_with("distribute") && self.chance(80);
-        let max_trips = outer.max_trips().min(if is_coarse { 33 } else { u64::MAX });
-        for _ in 0..if trips.is_some() { 1 } else { self.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
-            let trips = trips.unwrap_or_else(|| self.trip_count(max_trips / this.trips().max(1)));
-            this.headers.push(self.loop_header(trips));
-        }
         if this.headers.len() > 1 {
             this.construct.clauses.push(format!("collapse({})", this.headers.len()));
         }
@@ -52,7 +97,7 @@ impl Generator {
         let index =
             rest.iter().fold(first, |index, next| format!("({index}) * {} + {}", next.trips, next.index));
         let trips = this.trips();
-        this.construct.entry.push(Node::Line(format!("u64 {} = {index};", this.index)));
+        this.construct.entry.push(define(&this.index, format!("u64 {} = {index};", this.index)));
         this.construct.entry.push(self.enter_iteration(&mut this.inner, &this.index, trips));
 
         this.inner.rules = match outer.rules {
@@ -61,57 +106,33 @@ impl Generator {
             Rules::InTeams => Rules::Free,
             rules => rules,
         };
-        if this.has("parallel") {
-            this.inner.level += 1;
-            self.add_parallel_clauses(outer, &this.inner, &mut this.construct);
-        }
-        self.add_schedules(&mut this);
+        this.inner.level += u32::from(this.has("parallel"));
         this
     }
 
-    fn add_schedules(&self, this: &mut Loop) {
-        let chunk_size = || self.pick(&[1, 1, 2, 3, 7, 32, 64, 100, 5000]);
-        let (index, may_query) = (this.index.clone(), this.inner.rules == Rules::Free);
-        if this.has("distribute") && self.chance(25) {
-            let chunk = chunk_size();
-            let chunked = self.chance(75);
-            let argument = if chunked { format!(", {}", self.maybe_hidden(chunk)) } else { String::new() };
-            this.construct.clauses.push(format!("dist_schedule(static{argument})"));
-            let owner = format!("omp_get_team_num() == {index} / {chunk} % omp_get_num_teams()");
-            this.construct.entry.extend((chunked && may_query).then(|| expect(&owner)));
-        }
-        if !this.has("for") || self.chance(55) {
-            return;
-        }
-        let kind = match self.uses(Feature::DynamicSchedule, 35) {
-            true => self.pick(&["dynamic", "dynamic", "guided", "runtime", "monotonic : dynamic"]),
-            false => self.pick(&["static", "static", "static", "static", "auto"]),
-        };
-        let chunk = (!matches!(kind, "auto" | "runtime") && self.chance(70)).then(chunk_size);
-        let argument = chunk.map_or(String::new(), |chunk| format!(", {}", self.maybe_hidden(chunk)));
-        this.construct.clauses.push(format!("schedule({kind}{argument})"));
-        if let Some(chunk) = chunk.filter(|_| kind == "static" && may_query && !this.has("distribute")) {
-            let owner = format!("omp_get_thread_num() == {index} / {chunk} % omp_get_num_threads()");
-            this.construct.entry.push(expect(&owner));
-        }
-    }
-
-    pub(super) fn add_parallel_clauses(&self, outer: &Scope, inner: &Scope, construct: &mut Construct) {
-        let mut at_most = inner.max_threads;
+    pub(super) fn add_parallel_clauses(&self, outer: &Scope, inner: &mut Scope, construct: &mut Construct) {
+        (inner.max_threads, inner.is_narrow) = (inner.thread_limit, inner.level > 1);
         if self.chance(35) {
-            let threads = self.thread_count();
+            let threads = self.thread_count(outer);
             construct.clauses.push(format!("num_threads({})", self.maybe_hidden(threads)));
-            at_most = at_most.min(threads);
+            (inner.max_threads, inner.is_narrow) = (inner.max_threads.min(threads), true);
+        } else if [outer.rules, inner.rules] == [Rules::Free; 2] && !outer.is_on_host && self.chance(12) {
+            self.forecast_threads(construct);
         }
-        let mut checks = vec![format!("omp_get_num_threads() <= {at_most}")];
-        if self.uses(Feature::IfClause, 12) {
+        let bound = format!("omp_get_num_threads() <= {}", inner.max_threads);
+        let mut checks = vec![expect_by(&["thread_limit", "num_threads"], &bound)];
+        // To the stock runtime, an inactive region is a nested one.
+        if !outer.may_meet_stock_runtime() && self.uses(Feature::IfClause, 12) {
             let condition = self.name("active");
-            construct.before.push(Node::Line(format!("int {condition} = {};", self.condition(outer))));
+            construct
+                .before
+                .push(define(&condition, format!("int {condition} = {};", self.condition(outer))));
             construct.clauses.push(format!("if(parallel : {condition})"));
-            checks.push(format!("{condition} || omp_get_num_threads() == 1"));
+            checks.push(expect(&format!("{condition} || omp_get_num_threads() == 1")));
+            inner.is_narrow = true;
         }
         if inner.rules == Rules::Free && self.chance(40) {
-            construct.entry.extend(checks.iter().map(|check| expect(check)));
+            construct.entry.extend(checks);
         }
     }
 
@@ -121,7 +142,7 @@ impl Generator {
         let name = variable.name.clone();
         this.construct.before.push(declaration);
         this.construct.clauses.push(format!("{clause}({name})"));
-        this.construct.entry.push(Node::Line(format!("{name} = {};", self.value(&this.inner))));
+        this.construct.entry.push(define(&name, format!("{name} = {};", self.value(&this.inner))));
         this.inner.readable.push(variable);
         name
     }
@@ -137,12 +158,12 @@ impl Generator {
         if self.chance(20) && (this.has("for") || this.has("distribute")) {
             self.add_firstprivate(outer, this);
         }
-        // After a loop with no iterations, a lastprivate variable's value is unspecified.
+        self.maybe_take_tickets(this, 12);
         let mut last = Vec::new();
-        if this.trips() > 0 && self.chance(20) {
+        if this.has_last_iteration() && self.chance(20) {
             last.push(self.add_private(outer, this, "lastprivate"));
         }
-        if this.trips() > 0 && self.chance(8) {
+        if this.has_last_iteration() && self.chance(8) {
             this.counters_are_outside = true;
             for LoopHeader { c_type, variable, .. } in &this.headers {
                 this.construct.before.push(Node::Line(format!("{c_type} {variable} = 0;")));
@@ -181,12 +202,7 @@ impl Generator {
             ))]));
         }
         body.extend(self.sequential_block(&this.inner));
-        for header in this.headers.iter().rev() {
-            let declaration =
-                if this.counters_are_outside { String::new() } else { format!("{} ", header.c_type) };
-            body = vec![Node::Block(format!("for ({declaration}{}", header.control), body)];
-        }
-        body.remove(0)
+        this.nest(body)
     }
 
     pub(super) fn finish_loop(&self, mut this: Loop) -> Vec<Node> {

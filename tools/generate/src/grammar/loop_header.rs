@@ -1,6 +1,6 @@
 //! Canonical loops of every integer type, direction, step and comparison.
 
-use super::Generator;
+use super::{Feature, Generator};
 
 const TRIP_COUNTS: [u64; 24] =
     [0, 1, 2, 3, 3, 5, 5, 7, 7, 13, 13, 31, 32, 33, 64, 67, 127, 128, 129, 257, 509, 1024, 1031, 4099];
@@ -46,7 +46,32 @@ impl Generator {
     }
 
     pub(super) fn loop_header(&self, trips: u64) -> LoopHeader {
-        let is_plain = self.chance(40);
+        self.header(trips, self.chance(40))
+    }
+
+    /// Counts an `int` up from zero.
+    pub(super) fn plain_header(&self, trips: u64) -> LoopHeader {
+        self.header(trips, true)
+    }
+
+    /// Two loops whose inner bounds depend on the outer counter, so that some rows, or all, are empty.
+    /// Their `trips` are those of the square around them.
+    pub(super) fn triangle(&self, max_trips: u64) -> Vec<LoopHeader> {
+        let side = self.pick(&[0, 1, 1, 1, 2, 3, 7, 13, 33, 67]).min(max_trips.isqrt());
+        let (outer, mut inner) = (self.plain_header(side), self.plain_header(side));
+        let (i, j, n) = (&outer.variable, &inner.variable, self.maybe_hidden(side));
+        inner.control = match self.below(7) {
+            0 | 1 => format!("{j} = 0; {j} < {i}; {j}++)"),
+            2 => format!("{j} = 0; {j} <= {i}; {j}++)"),
+            3 => format!("{j} = {i}; {j} < {n}; {j}++)"),
+            4 => format!("{j} = {i} + 1; {j} < {n}; {j}++)"),
+            5 => format!("{j} = 0; {j} < {i} - 2; {j}++)"),
+            _ => format!("{j} = 2 * {i}; {j} < {n}; {j}++)"),
+        };
+        vec![outer, inner]
+    }
+
+    fn header(&self, trips: u64, is_plain: bool) -> LoopHeader {
         let step: i128 = if is_plain { 1 } else { self.pick(&[1, 1, 2, 3, 7, 1000]) };
         let span = step * i128::from(trips);
         // The count is computed in the counter's type, so the span and a step to spare must fit in half of it.
@@ -65,8 +90,13 @@ impl Generator {
             constant => constant,
         };
         let end = start + sign * (span - i128::from(self.below(step as u64)));
+        let is_backward = trips == 0 && self.uses(Feature::NegativeLength, 60);
+        let end = match is_backward {
+            true => (start - sign * self.pick(&[1, 2, 50, 100_000])).clamp(counter.min, counter.max),
+            false => end,
+        };
         let (comparison, limit) = match (self.below(5), rising) {
-            (0, _) if step == 1 => ("!=", end),
+            (0, _) if step == 1 && !is_backward => ("!=", end),
             (1 | 2, true) if !is_plain && end > counter.min => ("<=", end - 1),
             (1 | 2, false) if end < counter.max => (">=", end + 1),
             _ => (if rising { "<" } else { ">" }, end),

@@ -8,53 +8,65 @@
 //! - Each instance has an id, and each store has its own words of `out`, indexed by that id. A store
 //!   mixes the old word in, so running it twice or not at all shows.
 //! - A variable that threads share is written only between two barriers.
+//! - State passes between iterations only as far as `schedule` guarantees who runs them.
+//! - What does depend on those numbers is held against the clauses, and never stored.
 //! - Arithmetic is exact: floating-point values are small integers, and signed sums cannot overflow.
 
+mod calls;
+mod carried;
+mod counting;
+mod feature;
 mod group;
 mod kernel;
+mod locks;
 mod loop_construct;
 mod loop_header;
+mod memory;
+mod reducing;
 mod reduction;
+mod schedule;
 mod scope;
 mod sequential;
+mod update;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use crate::program::{Node, Program};
+pub use feature::Feature;
 
-/// Constructs that can be left out, to look past a known fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
-pub enum Feature {
-    ArrayReduction,
-    /// An array section whose length is a run-time value, which stock clang cannot compile
-    RuntimeLength,
-    UserReduction,
-    NestedParallel,
-    /// The dynamic, guided and runtime schedules
-    DynamicSchedule,
-    FunctionPointer,
-    /// A weak function, whose body the optimizer may not trust
-    OpaqueCall,
-    Critical,
-    IfClause,
-    /// A deferred target task
-    TargetNowait,
-}
+use crate::program::{Node, Note, Program, Setting};
 
 const RESERVED_WORDS: u64 = 64;
+/// The few programs above this size would take half of a campaign's time.
+const MAX_NODES: usize = 125;
+const PERCENT_OF_LARGE_KEPT: u8 = 15;
 
 pub fn generate(seed: u64, without: &[Feature]) -> Program {
+    let mut random = fastrand::Rng::with_seed(seed);
+    loop {
+        let program = draw(seed, random.fork(), without);
+        if program.nodes().count() <= MAX_NODES || random.u8(..100) < PERCENT_OF_LARGE_KEPT {
+            return program;
+        }
+    }
+}
+
+fn draw(seed: u64, random: fastrand::Rng, without: &[Feature]) -> Program {
     let generator = Generator {
-        random: fastrand::Rng::with_seed(seed).into(),
+        random: random.into(),
         without: without.to_vec(),
         used: RefCell::default(),
         names: Cell::new(0),
+        library_names: RefCell::default(),
         words: Cell::new(RESERVED_WORDS),
+        heap_bytes: Cell::new(0),
     };
+    generator.uses(Feature::HostFallback, 10);
+    let environment =
+        if generator.uses(Feature::Environment, 12) { generator.environment() } else { Vec::new() };
     let kernels = generator.pick(&[1, 1, 1, 2]);
-    let body = (0..kernels).map(|_| Node::Optional(generator.kernel())).collect();
-    Program { seed, body, words: generator.words.get(), kernels, features: generator.used.take() }
+    let body = (0..kernels).map(|_| Node::Optional(generator.kernel(&environment))).collect();
+    Program { seed, body, words: generator.words.get(), environment, features: generator.used.take() }
 }
 
 struct Generator {
@@ -62,7 +74,10 @@ struct Generator {
     without: Vec<Feature>,
     used: RefCell<BTreeSet<Feature>>,
     names: Cell<u32>,
+    library_names: RefCell<BTreeSet<&'static str>>,
     words: Cell<u64>,
+    /// How much the program allocates on the device in all.
+    heap_bytes: Cell<u64>,
 }
 
 impl Generator {
@@ -84,13 +99,7 @@ impl Generator {
 
     /// Decides by chance to use a feature, unless it is left out.
     fn uses(&self, feature: Feature, percent: u64) -> bool {
-        // A run-time length is a compile error in a kernel that an opaque call keeps from being rewritten.
-        let conflicts = match feature {
-            Feature::RuntimeLength => self.used.borrow().contains(&Feature::OpaqueCall),
-            Feature::OpaqueCall => self.used.borrow().contains(&Feature::RuntimeLength),
-            _ => false,
-        };
-        let chosen = self.chance(percent) && !conflicts && !self.without.contains(&feature);
+        let chosen = self.chance(percent) && !self.without.contains(&feature);
         self.used.borrow_mut().extend(chosen.then_some(feature));
         chosen
     }
@@ -109,13 +118,24 @@ impl Generator {
         if self.chance(50) { format!("({number} + z)") } else { number.to_string() }
     }
 
-    fn thread_count(&self) -> u64 {
-        self.pick(&[1, 2, 3, 7, 31, 32, 32, 33, 63, 64, 64, 65, 96, 100, 128, 128, 160, 256, 257, 1024])
+    fn environment(&self) -> Vec<Setting> {
+        let teams =
+            Setting { variable: "OMP_NUM_TEAMS", clause: "num_teams", value: self.pick(&[1, 2, 4, 7]) };
+        let threads = Setting {
+            variable: "OMP_TEAMS_THREAD_LIMIT",
+            clause: "thread_limit",
+            value: self.pick(&[128, 192]),
+        };
+        self.pick(&[&[teams][..], &[teams], &[teams, threads], &[threads]]).to_vec()
     }
 }
 
 fn pragma(directive: &str, clauses: &[String]) -> Node {
-    Node::OffloadOnly(format!("#pragma omp {directive} {}", clauses.join(" ")).trim_end().into())
+    Node::Directive(directive.trim_end().into(), clauses.to_vec())
+}
+
+fn define(variable: &str, line: String) -> Node {
+    Node::Definition(variable.into(), line)
 }
 
 fn braces(body: Vec<Node>) -> Node {
@@ -123,7 +143,13 @@ fn braces(body: Vec<Node>) -> Node {
 }
 
 fn expect(condition: &str) -> Node {
-    Node::Optional(vec![Node::OffloadOnly(format!("EXPECT({condition});"))])
+    expect_by(&[], condition)
+}
+
+/// A check that holds because of those clauses.
+fn expect_by(clauses: &[&'static str], condition: &str) -> Node {
+    let notes = clauses.iter().map(|clause| Node::Note(Note::ReliesOn(clause)));
+    Node::Optional(notes.chain([Node::OffloadOnly(format!("EXPECT({condition});"))]).collect())
 }
 
 /// A construct's clauses and the code that they need around it and at the top of its body.
@@ -133,6 +159,8 @@ struct Construct {
     clauses: Vec<String>,
     /// What an enclosing `target` must map for the results to come back.
     results: Vec<String>,
+    /// What it must map even where a reduction implies that for the results.
+    maps: Vec<String>,
     entry: Vec<Node>,
     after: Vec<Node>,
 }
@@ -140,5 +168,22 @@ struct Construct {
 impl Construct {
     fn around(self, directives: Vec<Node>, statement: Node) -> Vec<Node> {
         [self.before, directives, vec![statement], self.after].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+
+    fn features(without: &[Feature]) -> BTreeSet<Feature> {
+        (0..360).flat_map(|seed| generate(seed, without).features).collect()
+    }
+
+    #[test]
+    fn the_seeds_of_the_test_suite_hold_every_feature_unless_it_is_left_out() {
+        assert_eq!(features(&[]), Feature::value_variants().iter().copied().collect());
+        assert_eq!(features(Feature::value_variants()), BTreeSet::new());
     }
 }

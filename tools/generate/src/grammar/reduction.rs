@@ -1,14 +1,17 @@
-//! Reduction items: their types, operators, sections and updates.
+//! Reduction items: their types, operators and sections.
 
+use super::locks::add_lock;
 use super::scope::{Rules, Scope};
-use super::{Construct, Feature, Generator, braces, pragma};
-use crate::program::Node;
+use super::{Construct, Feature, Generator, define};
+use crate::program::{Function, Home, Node};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub enum Kind {
     Signed,
     Unsigned,
     Float,
+    /// Multiples of 2^-140, which `float` holds only as subnormal numbers.
+    Subnormal,
     Boolean,
     Complex,
 }
@@ -33,9 +36,8 @@ const TYPES: [(&str, Kind); 18] = [
     ("float _Complex", Kind::Complex),
     ("double _Complex", Kind::Complex),
 ];
-const USER_DEFINED: [(&str, &str); 3] = [("Best", "better"), ("Colour", "blend"), ("long", "longer")];
 /// Too long for shared memory, and so for a copy in every thread.
-const HUGE_LENGTH: u64 = 13_001;
+pub const HUGE_LENGTH: u64 = 13_001;
 
 /// What keeps concurrent updates of a variable apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +45,7 @@ pub enum Guard {
     PrivateCopy,
     Atomic,
     Critical,
+    Lock,
 }
 
 /// Where the items of a reduction clause are declared, which limits their shapes.
@@ -50,13 +53,15 @@ pub enum Guard {
 pub enum Place {
     CombinedLoop,
     OutermostParallelLoop,
+    /// A `simd` loop with no worksharing.
+    Simd,
     Elsewhere,
 }
 
 #[derive(Clone)]
-struct Section {
-    lower: u64,
-    length: u64,
+pub struct Section {
+    pub lower: u64,
+    pub length: u64,
     /// Such as `[2:7]`, or nothing for a whole array.
     text: String,
     is_runtime: bool,
@@ -64,16 +69,36 @@ struct Section {
 
 #[derive(Clone)]
 pub struct Reduction {
-    name: String,
-    c_type: &'static str,
-    kind: Kind,
-    operator: &'static str,
-    section: Option<Section>,
+    pub name: String,
+    pub c_type: &'static str,
+    pub kind: Kind,
+    pub operator: &'static str,
+    pub section: Option<Section>,
+    /// Updates call this in place of the operator.
+    pub own_function: Option<String>,
     pub guard: Guard,
 }
 
+impl Section {
+    pub fn fixed(lower: u64, length: u64) -> Section {
+        Section { lower, length, text: format!("[{lower}:{length}]"), is_runtime: false }
+    }
+}
+
 impl Reduction {
-    fn item(&self) -> String {
+    pub fn scalar(name: String, (c_type, kind): (&'static str, Kind), operator: &'static str) -> Reduction {
+        Reduction {
+            name,
+            c_type,
+            kind,
+            operator,
+            section: None,
+            own_function: None,
+            guard: Guard::PrivateCopy,
+        }
+    }
+
+    pub fn item(&self) -> String {
         format!("{}{}", self.name, self.section.as_ref().map_or("", |section| &section.text))
     }
 
@@ -86,11 +111,12 @@ impl Reduction {
         self.section.as_ref().is_none_or(|section| !section.is_runtime && section.length < 20)
     }
 
-    fn bits(&self, element: &str) -> String {
+    pub fn bits(&self, element: &str) -> String {
         match (self.c_type, self.kind) {
             ("Best", _) => format!("mix((long){element}.value, {element}.at)"),
             ("Colour", _) => format!("({element}.r << 16 | {element}.g << 8 | {element}.b)"),
             ("__int128", _) => format!("mix({element}, {element} >> 64)"),
+            (_, Kind::Subnormal) => format!("(long)({element} * 0x1p140)"),
             (_, Kind::Complex) => format!("mix((long)__real__ {element}, (long)__imag__ {element})"),
             _ => format!("(long){element}"),
         }
@@ -100,7 +126,8 @@ impl Reduction {
 impl Generator {
     /// Declares a new item before the construct and stores its result after it.
     pub(super) fn reduction(&self, scope: &Scope, place: Place, construct: &mut Construct) -> Reduction {
-        let (mut c_type, kind) = self.pick(&TYPES);
+        let (mut c_type, kind) =
+            if self.uses(Feature::Subnormal, 3) { ("float", Kind::Subnormal) } else { self.pick(&TYPES) };
         let mut operator = self.pick(match kind {
             // The product of two unsigned shorts can overflow int.
             _ if c_type == "unsigned short" => &["+", "&", "|", "^", "min", "max"][..],
@@ -109,46 +136,86 @@ impl Generator {
             }
             Kind::Float => &["+", "+", "+", "-", "*", "&&", "||", "min", "max"],
             Kind::Boolean => &["&&", "||"],
-            Kind::Complex => &["+"],
+            Kind::Complex | Kind::Subnormal => &["+"],
         });
-        if self.uses(Feature::UserReduction, 12) {
-            (c_type, operator) = self.pick(&USER_DEFINED);
+        if kind != Kind::Subnormal && self.uses(Feature::UserReduction, 12) {
+            // Stock code reads omp_orig while another thread combines into it.
+            (c_type, operator) = match !scope.may_meet_stock_runtime() && self.uses(Feature::OmpOrig, 33) {
+                true => ("long", "longer"),
+                false => self.pick(&[("Best", "better"), ("Colour", "blend")]),
+            };
         }
         let kind = if c_type == "long" { Kind::Signed } else { kind };
         let percent = match place {
             // Clang emits invalid host IR for an array of _Bool.
             _ if c_type == "_Bool" => 0,
+            // It gives the private copy of a local array the original's address.
+            Place::Simd => 0,
             Place::CombinedLoop => 30,
             _ => 12,
         };
         let section = self.uses(Feature::ArrayReduction, percent).then(|| self.section(scope, place, c_type));
-        let reduction =
-            Reduction { name: self.name("r"), c_type, kind, operator, section, guard: Guard::PrivateCopy };
+        let mut reduction =
+            Reduction { section, ..Reduction::scalar(self.name("r"), (c_type, kind), operator) };
+        self.maybe_update_by_function(&mut reduction, 20, construct);
         self.declare_and_observe(&reduction, scope, construct);
         reduction
     }
 
-    /// A shared variable that threads update under `atomic` or `critical`.
+    /// Defines a function that is named like the operator, but halves its operand first.
+    pub(super) fn maybe_update_by_function(
+        &self,
+        reduction: &mut Reduction,
+        percent: u64,
+        construct: &mut Construct,
+    ) {
+        // These are free for a static function in a file without <math.h>.
+        let (names, comparison) = match reduction.operator {
+            "max" => (["@maxnum", "@fmax", "@fmaxf", "@maximum"], '>'),
+            "min" => (["@minnum", "@fmin", "@fminf", "@minimum"], '<'),
+            _ => return,
+        };
+        let Some(name) = self.library_name(&names, percent) else { return };
+        construct.before.push(Node::Function(Function {
+            home: self.pick(&[Home::Static, Home::NoInline]),
+            signature: format!("{0} {name}({0} a, {0} b)", reduction.c_type),
+            body: vec![Node::Line(format!("return a {comparison} b / 2 ? a : b / 2;"))],
+            name: name.clone(),
+        }));
+        reduction.own_function = Some(name);
+    }
+
+    /// A shared variable that threads update under `atomic`, `critical` or a lock.
     pub(super) fn guarded_variable(&self, scope: &Scope, construct: &mut Construct) -> Reduction {
         let (c_type, kind) =
             self.pick(&[("int", Kind::Signed), ("u64", Kind::Unsigned), ("double", Kind::Float)]);
         let operator = if kind == Kind::Float { "+" } else { self.pick(&["+", "+", "^", "|"]) };
-        let guard = if self.uses(Feature::Critical, 40) { Guard::Critical } else { Guard::Atomic };
-        let variable = Reduction { name: self.name("g"), c_type, kind, operator, section: None, guard };
+        let guard = match scope.may_meet_stock_runtime() {
+            false if !scope.is_on_host && self.uses(Feature::ContendedLock, 35) => Guard::Lock,
+            false if self.uses(Feature::Critical, 45) => Guard::Critical,
+            _ => Guard::Atomic,
+        };
+        let variable = Reduction { guard, ..Reduction::scalar(self.name("g"), (c_type, kind), operator) };
         self.declare_and_observe(&variable, scope, construct);
+        if guard == Guard::Lock {
+            add_lock(&variable.name, construct);
+        }
         variable
     }
 
     fn section(&self, scope: &Scope, place: Place, c_type: &str) -> Section {
         let length = match place {
+            _ if scope.may_meet_stock_runtime() => self.pick(&[1, 2, 3, 8]),
             Place::CombinedLoop if matches!(c_type, "int" | "unsigned" | "double") && self.chance(15) => {
                 HUGE_LENGTH
             }
             Place::CombinedLoop => self.pick(&[1, 2, 3, 8, 17, 33, 64, 131]),
             _ => self.pick(&[1, 2, 3, 8]),
         };
-        let is_runtime =
-            place != Place::Elsewhere && scope.level == 0 && self.uses(Feature::RuntimeLength, 35);
+        let is_runtime = place != Place::Elsewhere
+            && scope.level == 0
+            && !scope.may_meet_stock_runtime()
+            && self.uses(Feature::RuntimeLength, 35);
         let lower = self.pick(&[0, 0, 1, 5]);
         let text = match is_runtime {
             true => format!("[{}:{length} + z]", self.maybe_hidden(lower)),
@@ -158,12 +225,17 @@ impl Generator {
         Section { lower, length, text, is_runtime }
     }
 
-    fn declare_and_observe(&self, reduction: &Reduction, scope: &Scope, construct: &mut Construct) {
+    pub(super) fn declare_and_observe(
+        &self,
+        reduction: &Reduction,
+        scope: &Scope,
+        construct: &mut Construct,
+    ) {
         let Reduction { name, c_type, .. } = reduction;
         construct.results.push(reduction.item());
         let Some(section) = &reduction.section else {
             let initial = self.term(reduction, &self.value(scope), 3);
-            construct.before.push(Node::Line(format!("{c_type} {name} = {initial};")));
+            construct.before.push(define(name, format!("{c_type} {name} = {initial};")));
             construct.after.push(self.store(scope, &reduction.bits(name)));
             return;
         };
@@ -171,91 +243,16 @@ impl Generator {
         let total = section.lower + section.length + u64::from(!section.text.is_empty());
         let each = format!("for (int e = 0; e < {total}; e++)");
         let initial = self.term(reduction, &format!("mix({}, e)", self.value(scope)), 3);
-        construct.before.push(Node::Line(match !section.text.is_empty() && self.chance(50) {
-            true => format!("{c_type} {name}_array[{total}], *{name} = {name}_array;"),
-            false => format!("{c_type} {name}[{total}];"),
-        }));
-        construct.before.push(Node::Line(format!("{each} {name}[e] = {initial};")));
-        construct
-            .after
-            .push(Node::Block(each, vec![self.store(scope, &reduction.bits(&format!("{name}[e]")))]));
-    }
-
-    /// An operand made from `hash`. Operators that saturate change their variable once in `rarity` times.
-    fn term(&self, reduction: &Reduction, hash: &str, rarity: u64) -> String {
-        let Reduction { c_type, kind, operator, .. } = *reduction;
-        let rare = format!("({hash} % {rarity} == 0)");
-        let term = match (operator, kind) {
-            ("better", _) => return format!("(Best){{{hash} % 50 + 1, {hash} % 997}}"),
-            ("blend", _) => return format!("(Colour){{{hash}, {hash} >> 8, {hash} % 251}}"),
-            ("longer", _) => format!("-(long)({hash} % 9973) - 1"),
-            ("&&", _) => format!("!{rare}"),
-            ("||", _) => rare,
-            ("&", _) => format!("~((u64){rare} << ({hash} >> 20) % 64)"),
-            ("|", _) => format!("(u64){rare} << ({hash} >> 20) % 64"),
-            ("^", _) | ("+" | "-", Kind::Unsigned) => hash.into(),
-            ("*", Kind::Unsigned) => format!("{hash} | 1"),
-            ("*", _) => format!("{hash} % 2 ? 1 : -1"),
-            // All on one side of zero, which shows a wrong identity.
-            ("min", _) => format!("{hash} % 120 + 1"),
-            ("max", Kind::Unsigned) => hash.into(),
-            ("max", _) => format!("-(long)({hash} % 120) - 1"),
-            (_, Kind::Complex) => format!("__builtin_complex((double)({hash} % 9), -(double)({hash} % 5))"),
-            _ => format!("(long)({hash} % 17) - 7"),
-        };
-        format!("({c_type})({term})")
-    }
-
-    pub(super) fn update(&self, reduction: &Reduction, scope: &Scope) -> Node {
-        let Reduction { name, c_type, .. } = reduction;
-        let per_element = scope.executions / reduction.section.as_ref().map_or(1, |section| section.length);
-        let term = self.term(reduction, "h", per_element / self.pick(&[1, 4]) + 2);
-        let mut body = vec![Node::Line(format!("u64 h = {}; {c_type} t = {term};", self.value(scope)))];
-        let element = |shift: u32| match &reduction.section {
-            Some(Section { lower, length, .. }) => format!("{name}[{lower} + (h >> {shift}) % {length}]"),
-            None => name.clone(),
-        };
-        let target = element(self.pick(&[33, 33, 62]));
-        let may_be_copied = reduction.section.as_ref().is_none_or(|section| section.length < HUGE_LENGTH);
-        let is_unusual = may_be_copied && scope.rules != Rules::Simd && self.chance(25);
-        match reduction.guard {
-            Guard::Atomic => {
-                body.extend([
-                    pragma("atomic", &[]),
-                    Node::Line(format!("{name} {}= t;", reduction.operator)),
-                ]);
-            }
-            Guard::Critical => body.extend([pragma("critical", &[]), self.combine(reduction, name)]),
-            // Updating an element while it is swapped with another is right only in a private copy.
-            Guard::PrivateCopy if is_unusual && reduction.section.is_some() && self.chance(60) => {
-                let other = element(13);
-                let swap =
-                    Node::Line(format!("{{ {c_type} s = {target}; {target} = {other}; {other} = s; }}"));
-                body.extend([swap.clone(), self.combine(reduction, &other), swap]);
-            }
-            Guard::PrivateCopy if is_unusual => {
-                body.extend([
-                    Node::Line(format!("{c_type} *p = escape(&{target});")),
-                    self.combine(reduction, "*p"),
-                ]);
-            }
-            Guard::PrivateCopy => body.push(self.combine(reduction, &target)),
-        }
-        Node::Optional(vec![braces(body)])
-    }
-
-    /// Combines `t` into `x`, in one of the ways that people write it.
-    fn combine(&self, reduction: &Reduction, x: &str) -> Node {
-        let operator = reduction.operator;
-        let comparison = if operator == "min" { '<' } else { '>' };
-        Node::Line(match (operator, self.chance(50)) {
-            ("better" | "blend" | "longer", _) => format!("{x} = {operator}({x}, t);"),
-            ("min" | "max", true) => format!("if (t {comparison} {x}) {x} = t;"),
-            ("min" | "max", false) => format!("{x} = {x} {comparison} t ? {x} : t;"),
-            ("&&" | "||", _) => format!("{x} = {x} {operator} t * 2;"),
-            (_, true) => format!("{x} = {x} {operator} t;"),
-            _ => format!("{x} {operator}= t;"),
-        })
+        construct.before.push(define(
+            name,
+            match !section.text.is_empty() && self.chance(50) {
+                true => format!("{c_type} {name}_array[{total}], *{name} = {name}_array;"),
+                false => format!("{c_type} {name}[{total}];"),
+            },
+        ));
+        construct.before.push(define(name, format!("{each} {name}[e] = {initial};")));
+        let store = self.store(scope, &reduction.bits(&format!("{name}[e]")));
+        construct.after.push(Node::Optional(vec![Node::Block(each, vec![store])]));
     }
 
     /// Enters a construct that runs its body in several threads or lanes. Each private accumulator

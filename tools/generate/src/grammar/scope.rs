@@ -1,11 +1,13 @@
 //! What code at one point of the program may read, write and contain.
 
-use super::Generator;
 use super::reduction::Reduction;
-use crate::program::Node;
+use super::{Generator, define};
+use crate::program::{Node, Setting};
 
 /// How often a statement may run, which bounds both the run time and every sum.
 const MAX_EXECUTIONS: u64 = 6000;
+/// No GPU has larger blocks.
+const MAX_THREADS: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rules {
@@ -16,6 +18,16 @@ pub enum Rules {
     Concurrent,
     /// In a `simd` region: no OpenMP at all.
     Simd,
+}
+
+/// Where a kernel calls functions whose bodies the compiler cannot see.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Callees {
+    Known,
+    /// Only where the plugin must still rewrite the kernel.
+    UnknownInRegions,
+    /// Anywhere, so the kernel may stay as stock clang makes it.
+    Unknown,
 }
 
 #[derive(Clone, PartialEq)]
@@ -42,7 +54,19 @@ pub struct Scope {
     pub room: u32,
     /// The number of enclosing parallel regions.
     pub level: u32,
+    /// How often the kernel is launched.
+    pub launches: u64,
+    pub max_teams: Option<u64>,
+    pub thread_limit: u64,
+    /// A bound on the size of the innermost region.
     pub max_threads: u64,
+    /// That region is nested, or has `num_threads` or `if`.
+    pub is_narrow: bool,
+    pub is_on_host: bool,
+    pub callees: Callees,
+    pub is_in_unknown_callee: bool,
+    /// What holds for `teams` where it has no clause.
+    pub environment: Vec<Setting>,
     pub rules: Rules,
     pub readable: Vec<Variable>,
     pub writable: Vec<Variable>,
@@ -53,14 +77,22 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn host() -> Scope {
+    pub fn host(environment: &[Setting]) -> Scope {
         Scope {
             id: "0".into(),
             instances: 1,
             executions: 1,
             room: 4,
             level: 0,
-            max_threads: 1024,
+            launches: 1,
+            max_teams: None,
+            thread_limit: MAX_THREADS,
+            max_threads: MAX_THREADS,
+            is_narrow: false,
+            is_on_host: true,
+            callees: Callees::Known,
+            is_in_unknown_callee: false,
+            environment: environment.to_vec(),
             rules: Rules::Free,
             readable: Vec::new(),
             writable: Vec::new(),
@@ -73,8 +105,22 @@ impl Scope {
         (MAX_EXECUTIONS / self.executions).max(1)
     }
 
+    pub fn setting(&self, clause: &str) -> Option<u64> {
+        self.environment.iter().find(|setting| setting.clause == clause).map(|setting| setting.value)
+    }
+
+    /// Such code must keep away from the stock runtime's faults, which the docs list.
+    pub fn may_meet_stock_runtime(&self) -> bool {
+        self.callees == Callees::Unknown || self.is_in_unknown_callee
+    }
+
+    /// The kernel is meant to have unknown callees, and this code is not in one yet.
+    pub fn wants_call(&self) -> bool {
+        self.callees != Callees::Known && !self.is_in_unknown_callee
+    }
+
     pub fn nested(&self) -> Scope {
-        Scope { room: self.room.saturating_sub(1), ..self.clone() }
+        Scope { room: self.room.saturating_sub(1), is_on_host: false, ..self.clone() }
     }
 
     /// The scope of work that runs beside other work, and so may write nothing that it shares.
@@ -95,12 +141,23 @@ impl Generator {
     /// Makes `scope` that of one iteration, and declares its id.
     pub(super) fn enter_iteration(&self, scope: &mut Scope, index: &str, trips: u64) -> Node {
         let id = self.name("id");
-        let declaration = Node::Line(format!("u64 {id} = {} * {trips} + {index};", scope.id));
+        let declaration = define(&id, format!("u64 {id} = {} * {trips} + {index};", scope.id));
         scope.add_value(&id);
         scope.id = id;
         scope.instances *= trips.max(1);
         scope.executions *= trips.max(1);
         declaration
+    }
+
+    pub(super) fn thread_count(&self, scope: &Scope) -> u64 {
+        match scope.callees {
+            Callees::Known if self.chance(2) => MAX_THREADS,
+            Callees::Known => {
+                self.pick(&[1, 2, 3, 7, 31, 32, 32, 33, 63, 64, 64, 65, 96, 100, 128, 160, 256, 257])
+            }
+            // The stock runtime's reductions need whole warps.
+            _ => self.pick(&[64, 128, 128, 192]),
+        }
     }
 
     /// A well-mixed `u64` expression.
@@ -145,6 +202,7 @@ impl Generator {
             }
             None => format!("{c_type} {name} = {value};"),
         };
-        (Variable { name, c_type, length }, Node::Line(line))
+        let declaration = define(&name, line);
+        (Variable { name, c_type, length }, declaration)
     }
 }

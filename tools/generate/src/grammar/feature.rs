@@ -1,0 +1,58 @@
+//! The constructs that have a name on the command line.
+
+/// Constructs that can be left out, to look past a known fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Feature {
+    ArrayReduction,
+    /// An array section whose length is a run-time value, which stock clang cannot compile
+    RuntimeLength,
+    UserReduction,
+    /// A user-defined reduction whose initializer reads omp_orig
+    OmpOrig,
+    NestedParallel,
+    /// The dynamic, guided, runtime and auto schedules
+    DynamicSchedule,
+    FunctionPointer,
+    /// A function that is weak or in another file, whose body the optimizer may not trust
+    OpaqueCall,
+    OtherFile,
+    /// A function of the program's own that is named like a library's
+    LibraryName,
+    Critical,
+    IfClause,
+    /// A deferred target task
+    TargetNowait,
+    /// State that a thread or a team carries from one iteration to the next
+    CarriedState,
+    /// Teams or threads that count themselves
+    Counting,
+    /// OMP_NUM_TEAMS and OMP_TEAMS_THREAD_LIMIT
+    Environment,
+    /// A loop whose end lies before its start
+    NegativeLength,
+    /// A collapsed nest whose inner bounds depend on the outer counter
+    Triangle,
+    /// An omp_lock_t that one thread takes
+    Lock,
+    /// An omp_lock_t that threads compete for; left out unless asked for, since the stock one excludes nobody
+    ContendedLock,
+    SpinLock,
+    /// malloc and free
+    Heap,
+    Recursion,
+    LargeLocal,
+    /// Stock clang cannot compile one for NVIDIA
+    VariableLengthArray,
+    Subnormal,
+    /// A reduction into a `declare target` variable
+    DeviceVariable,
+    /// A reduction on a structure that holds a pointer to mapped data
+    AttachedPointer,
+    /// A build with the host's copy of each kernel
+    HostFallback,
+}
+
+impl Feature {
+    /// These meet a fault of the stock runtime that the plugin does not replace.
+    pub const LEFT_OUT_BY_DEFAULT: [Feature; 1] = [Feature::ContendedLock];
+}
