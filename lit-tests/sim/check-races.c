@@ -101,6 +101,31 @@ static void speculated(int wrong) {
   }
 }
 
+// Nor does a value count that a callee returns and a loop carries, until it has an effect.
+// REDEFINE: %{case} = RETURNED
+// RUN: %{both}
+__attribute__((noinline)) static int fetch(int *from) {
+  int value = from[THREAD / 64]; // RETURNED-DAG: read by block 0, thread 1 at {{.*}}:[[@LINE]]
+  WARP_BARRIER();
+  return value;
+}
+
+static void returned(int wrong) {
+  int arrived = 0;
+  KERNEL(1, 64, map(arrived)) {
+    if (THREAD == 0) out[255] = 5; // RETURNED-DAG: write by block 0, thread 0 at {{.*}}:[[@LINE]]
+    __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&arrived, __ATOMIC_RELAXED) < 64) {}
+    int value = fetch(&out[255]);
+    BARRIER();
+    for (int round = 0; round < wrong + 3; round++) {
+      value = value * value + 1;
+      if (THREAD <= wrong) out[THREAD] = value;
+      WARP_BARRIER();
+    }
+  }
+}
+
 // REDEFINE: %{case} = NAMED
 // RUN: %{nvidia}
 static void named(int wrong) {
@@ -142,6 +167,7 @@ int main(int argc, char **argv) {
   copy(MISTAKE(COPY));
   mixed(MISTAKE(MIXED));
   speculated(MISTAKE(SPECULATED));
+  returned(MISTAKE(RETURNED));
   named(MISTAKE(NAMED));
   fenced(!MISTAKE(UNRELEASED), !MISTAKE(UNACQUIRED));
 }

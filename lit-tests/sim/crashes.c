@@ -20,7 +20,7 @@ char *volatile inside;
 static void trample(void) {
 #ifdef __AMDGPU__
   inside = (char *)(uintptr_t)__builtin_amdgcn_implicitarg_ptr();
-  __builtin_memset(inside - 512, 0x7f, 1024);
+  __builtin_memset(inside - 2048, 0x7f, 4096);
 #endif
 }
 

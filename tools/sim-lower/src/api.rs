@@ -194,6 +194,7 @@ methods! {
     }
     Block {
         LLVMGetNextBasicBlock: next() -> Option<Block>;
+        LLVMGetBasicBlockParent: function() -> Value;
         LLVMGetFirstInstruction: first_instruction() -> Option<Value>;
         LLVMGetBasicBlockTerminator: terminator() -> Value;
     }

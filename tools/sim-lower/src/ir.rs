@@ -150,6 +150,11 @@ impl Value {
         self.blocks().into_iter().flat_map(Block::instructions).collect()
     }
 
+    pub fn has_address_taken(self) -> bool {
+        let only_calls = |call: Value| call.callee() == self && !call.arguments().contains(&self);
+        !self.users().into_iter().all(|user| user.as_call().is_some_and(only_calls))
+    }
+
     pub fn is_defined(self) -> bool {
         self.is_declaration() == 0
     }

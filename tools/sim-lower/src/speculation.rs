@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::api::{Block, Builder, Value, opcode};
+use crate::api::{Block, Builder, Value, linkage, opcode};
 use crate::graph::Graph;
 use crate::ir::{self, UNNAMED, number};
 use crate::runtime::Runtime;
@@ -20,13 +20,24 @@ enum Role {
     /// The other operand counts only while one has this value: true for `and`, false for `or`.
     Logic(bool),
     Phi,
+    /// Returns a value to callers that are all known.
+    Returns,
     Ignores,
+}
+
+/// LLVM makes all threads call some functions for which one would do, and guards the stores inside.
+fn returns_bits(function: Value) -> bool {
+    function.is_defined()
+        && function.linkage() == linkage::INTERNAL
+        && function.value_type().result() != ir::void()
+        && !function.has_address_taken()
 }
 
 fn role(instruction: Value) -> Role {
     let is_flag = instruction.ty() == ir::int(1);
     match instruction.opcode() {
         opcode::PHI => Role::Phi,
+        opcode::RETURN if returns_bits(instruction.block().function()) => Role::Returns,
         opcode::SELECT if instruction.operand(0).ty() == ir::int(1) => Role::Select,
         code @ (opcode::AND | opcode::OR) if is_flag => Role::Logic(code == opcode::AND),
         // LLVM freezes a condition in order to branch on it where the source does not.
@@ -47,11 +58,19 @@ pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<
         let graph = Graph::of(function);
         let blocks: Vec<_> =
             graph.blocks.iter().map(|&block| (block.instructions(), carried_round(&graph, block))).collect();
-        let mut bits = Bits { runtime, of: HashMap::new(), loaded: 0, loaded_before: HashMap::new() };
+        let mut bits =
+            Bits { runtime, of: HashMap::new(), loaded: Vec::new(), loaded_before: HashMap::new() };
         for (instructions, carried) in &blocks {
             let used = surely_used(instructions, carried);
             for &instruction in instructions {
                 bits.follow(&graph, instruction);
+                let callee = instruction.as_call().and_then(|call| call.callee().as_function());
+                if callee.is_some_and(returns_bits) {
+                    instruction.set_tail_call(0);
+                    runtime.after(instruction);
+                    bits.of.insert(instruction, runtime.call("returned_loads", ir::int(64), &[]));
+                    bits.loaded.push(u64::MAX);
+                }
                 let is_plain_load = instruction.opcode() == opcode::LOAD
                     && !instruction.is_atomic_or_volatile()
                     && instruction.operand(0).local().is_none();
@@ -59,7 +78,7 @@ pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<
                     let bit = 1 << (doubtful.len() % 64);
                     doubtful.insert(instruction, bit);
                     bits.of.insert(instruction, number(64, bit));
-                    bits.loaded |= bit;
+                    bits.loaded.push(bit);
                 }
             }
             carried.iter().for_each(|carried| bits.carry(carried));
@@ -109,9 +128,9 @@ struct Bits<'a> {
     runtime: &'a Runtime,
     /// For each value that may come from doubtful loads, a word with their bits.
     of: HashMap<Value, Value>,
-    /// The bits of the function's loads so far, and what they were at each phi.
-    loaded: u64,
-    loaded_before: HashMap<Value, u64>,
+    /// The bits that each load or call so far may set, and how many those were at each phi.
+    loaded: Vec<u64>,
+    loaded_before: HashMap<Value, usize>,
 }
 
 impl Bits<'_> {
@@ -127,13 +146,14 @@ impl Bits<'_> {
     /// A load inside the loop is about to run again, so to carry its value round counts as an effect.
     fn carry(&self, &Carried { phi, value, latch }: &Carried) {
         let builder = self.runtime.before(latch.terminator());
-        let outside = self.loaded_before.get(&phi).copied().unwrap_or(0);
+        let since = |&count: &usize| self.loaded[count..].iter().fold(0, |all, bits| all | bits);
+        let inside = self.loaded_before.get(&phi).map_or(u64::MAX, since);
         let part = |bits| builder.apply(opcode::AND, self.word(value), number(64, bits));
         if self.of.contains_key(&value) {
-            self.runtime.call("use_loads", ir::void(), &[part(!outside)]);
+            self.runtime.call("use_loads", ir::void(), &[part(inside)]);
         }
         if let Some(word) = self.of.get(&phi) {
-            let kept = part(outside);
+            let kept = part(!inside);
             let edges = (0..).zip(word.incoming()).filter(|&(_, (_, from))| from == latch);
             edges.for_each(|(index, _)| word.set_operand(index, kept));
         }
@@ -152,6 +172,10 @@ impl Bits<'_> {
                 self.runtime.call("use_loads", ir::void(), &[word]);
                 return;
             }
+            Role::Returns => {
+                self.runtime.call("return_loads", ir::void(), &[self.word(operands[0])]);
+                return;
+            }
             Role::Computes => self.union(builder, &operands).unwrap_or(none),
             Role::Select => {
                 let chosen =
@@ -167,7 +191,7 @@ impl Bits<'_> {
                 builder.apply(opcode::OR, left, right)
             }
             Role::Phi => {
-                self.loaded_before.insert(instruction, self.loaded);
+                self.loaded_before.insert(instruction, self.loaded.len());
                 let phi = builder.phi(ir::int(64), UNNAMED);
                 for (value, from) in instruction.incoming() {
                     let word =

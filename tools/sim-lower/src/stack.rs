@@ -54,9 +54,8 @@ impl Frames {
 
     /// Tells the runtime of the stack that only a run can count.
     pub fn track_growth(&self, runtime: &Runtime) {
-        let is_called = |function, user: Value| user.as_call().is_some_and(|call| call.callee() == function);
-        let escapes = |&function: &Value| !function.users().into_iter().all(|user| is_called(function, user));
-        let address_taken: Vec<_> = self.functions.iter().copied().filter(escapes).collect();
+        let mut address_taken = self.functions.clone();
+        address_taken.retain(|function| function.has_address_taken());
         for (id, &function) in (1..).zip(&self.functions) {
             let frame = &self.frames[&function];
             if !frame.dynamic.is_empty() || frame.bytes > 0 && self.may_recurse(function, &address_taken) {

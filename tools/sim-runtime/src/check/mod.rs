@@ -5,18 +5,20 @@
 
 mod bounds;
 mod clock;
+mod doubt;
 mod lock;
 mod order;
 mod report;
 mod shadow;
 mod variables;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ops::Range;
 
 use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
 use ompforge_sim_abi::{Kernel, Scope};
 
+pub use self::doubt::DoubtfulLoads;
 use self::order::{Atomic, BlockOrder, DeviceReleases, Numbering};
 use self::shadow::{Access, Finding, Shadow, Visit};
 use crate::geometry::Geometry;
@@ -61,20 +63,6 @@ impl BlockChecker {
         let order = BlockOrder::new(launch.checker.as_ref()?.numbering, block as u32, threads, amd);
         Some(BlockChecker { order: RefCell::new(order), shadow: RefCell::default() })
     }
-}
-
-/// The optimizer may load what the source does not, so a doubtful load counts only once its value is used.
-#[derive(Default)]
-pub struct DoubtfulLoads {
-    bits: Cell<u64>,
-    loads: RefCell<Vec<DoubtfulLoad>>,
-}
-
-struct DoubtfulLoad {
-    bit: u64,
-    bytes: Range<u64>,
-    access: Access,
-    fault: Option<String>,
 }
 
 /// The checker as one thread sees it.
@@ -155,23 +143,6 @@ impl Checker<'_> {
         self.check(bytes.clone(), true, Scope::Thread);
         self.launch.shadow.borrow_mut().forget(bytes);
     }
-
-    fn use_load(&self, load: DoubtfulLoad) {
-        load.fault.inspect(|message| fault::stop(message));
-        // After a release, others may rightly have overwritten or freed what was loaded.
-        let released = self.block.order.borrow().time(self.thread.index) != load.access.time();
-        if let Some(message) = self.visit(load.bytes, load.access, true).filter(|_| !released) {
-            fault::stop(&message);
-        }
-    }
-}
-
-fn take_loads(thread: &Thread, bits: u64, each: impl FnMut(DoubtfulLoad)) {
-    let doubtful = &thread.doubtful_loads;
-    if doubtful.bits.get() & bits != 0 {
-        doubtful.bits.update(|all| all & !bits);
-        doubtful.loads.borrow_mut().extract_if(.., |load| load.bit & bits != 0).for_each(each);
-    }
 }
 
 exports! {
@@ -183,24 +154,6 @@ exports! {
             checker.check(address..address.saturating_add(bytes), effects & WRITES != 0, Scope::Thread);
         }
         translated
-    }
-
-    fn doubtful_load(address: u64, bytes: u64, bit: u64, site: Site) -> *mut u8 {
-        let thread = thread::at(site);
-        let translated = memory::reach(thread, address, bytes);
-        take_loads(thread, bit, drop);
-        if let Some(checker) = Checker::of_access(thread, address, bytes) {
-            let (bytes, access) = (address..address + bytes, checker.access(false, Scope::Thread));
-            let fault = checker.visit(bytes.clone(), access, false);
-            thread.doubtful_loads.loads.borrow_mut().push(DoubtfulLoad { bit, bytes, access, fault });
-            thread.doubtful_loads.bits.update(|all| all | bit);
-        }
-        translated
-    }
-
-    fn use_loads(bits: u64) {
-        let thread = thread::current();
-        take_loads(thread, bits, |load| Checker::of(thread).expect("only a checker doubts").use_load(load));
     }
 
     /// Comes right after the atomic, when it is known whether a comparison succeeded.
