@@ -73,6 +73,17 @@ static void heap(int index, int late) {
   }
 }
 
+// What was loaded before the `free` may be used after it.
+static void keep(int index) {
+  KERNEL(1, 2) {
+    int *block = malloc(64);
+    ((volatile int *)block)[THREAD] = 1;
+    int kept = block[index];
+    free(block);
+    if (THREAD == index) table[0] = kept;
+  }
+}
+
 static void share(int waits) {
   int done = 0;
   KERNEL(1, 2, map(done)) {
@@ -103,6 +114,7 @@ int main(int argc, char **argv) {
 #ifndef UNIFIED
   variable(MISTAKE(VARIABLE) ? 3998 : 3996);
   heap(16383 + MISTAKE(HEAP), MISTAKE(FREED));
+  keep(argc - 1);
   share(!MISTAKE(EARLY_FREE));
 #endif
 }

@@ -54,6 +54,8 @@ impl LaunchChecker {
 
 pub struct BlockChecker {
     pub order: RefCell<BlockOrder>,
+    /// The OpenMP runtime frees one of its tables while other threads still glance at it.
+    freed_runtime_tables: RefCell<Vec<Range<u64>>>,
     shadow: RefCell<Shadow>,
 }
 
@@ -61,8 +63,17 @@ impl BlockChecker {
     pub fn new(launch: &Launch, block: u64) -> Option<BlockChecker> {
         let (threads, amd) = (launch.geometry.threads_per_block(), launch.kernel.amd != 0);
         let order = BlockOrder::new(launch.checker.as_ref()?.numbering, block as u32, threads, amd);
-        Some(BlockChecker { order: RefCell::new(order), shadow: RefCell::default() })
+        Some(BlockChecker {
+            order: RefCell::new(order),
+            freed_runtime_tables: RefCell::default(),
+            shadow: RefCell::default(),
+        })
     }
+}
+
+struct Fault {
+    is_race: bool,
+    message: String,
 }
 
 /// The checker as one thread sees it.
@@ -94,8 +105,7 @@ impl Checker<'_> {
         Access::new(order.number(index), order.time(index), self.thread.site() as u32, writes, scope)
     }
 
-    /// Returns the message for a fault.
-    fn visit(&self, bytes: Range<u64>, access: Access, remember: bool) -> Option<String> {
+    fn visit(&self, bytes: Range<u64>, access: Access, remember: bool) -> Option<Fault> {
         let (launch, numbering) = (self.thread.launch(), self.launch.numbering);
         let (order, shared) = (self.block.order.borrow(), memory::is_shared(bytes.start));
         let follows = |old: Access| order.knows(self.thread.index, old.thread, old.time(), shared);
@@ -107,16 +117,24 @@ impl Checker<'_> {
             .visit(bytes.clone(), &Visit { access, numbering, follows }, remember, allocation)
             .err()?
         {
-            Finding::Outside(problem) => Some(self.thread.locate(&problem)),
-            Finding::Race { address, .. } if variables::is_runtime_state(self.thread, address) => None,
-            Finding::Race { address, earlier } => {
-                Some(report::race(launch, numbering, address, [earlier, access]))
+            Finding::Outside(_) if !access.writes() && self.was_runtime_table(bytes.start) => None,
+            Finding::Outside(problem) => {
+                Some(Fault { is_race: false, message: self.thread.locate(&problem) })
             }
+            Finding::Race { address, .. } if variables::is_runtime_state(self.thread, address) => None,
+            Finding::Race { address, earlier } => Some(Fault {
+                is_race: true,
+                message: report::race(launch, numbering, address, [earlier, access]),
+            }),
         }
     }
 
+    fn was_runtime_table(&self, address: u64) -> bool {
+        self.block.freed_runtime_tables.borrow().iter().any(|table| table.contains(&address))
+    }
+
     fn check(&self, bytes: Range<u64>, writes: bool, scope: Scope) {
-        self.visit(bytes, self.access(writes, scope), true).inspect(|message| fault::stop(message));
+        self.visit(bytes, self.access(writes, scope), true).inspect(|found| fault::stop(&found.message));
     }
 
     fn atomic(&self, atomic: Atomic, bytes: u64) {
@@ -140,7 +158,11 @@ impl Checker<'_> {
 
     /// Freeing races with any access, as a write does. The next owner of the memory starts afresh.
     pub fn free(&self, bytes: Range<u64>) {
-        self.check(bytes.clone(), true, Scope::Thread);
+        if variables::is_runtime_state(self.thread, bytes.start) {
+            self.block.freed_runtime_tables.borrow_mut().push(bytes.clone());
+        } else {
+            self.check(bytes.clone(), true, Scope::Thread);
+        }
         self.launch.shadow.borrow_mut().forget(bytes);
     }
 }
