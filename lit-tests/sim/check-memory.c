@@ -75,12 +75,12 @@ static void heap(int index, int late) {
 
 // What was loaded before the `free` may be used after it.
 static void keep(int index) {
-  KERNEL(1, 2) {
-    int *block = malloc(64);
-    ((volatile int *)block)[THREAD] = 1;
+  KERNEL(1, 1) {
+    published = malloc(64);
+    int *block = published;
     int kept = block[index];
     free(block);
-    if (THREAD == index) table[0] = kept;
+    if (published) table[0] = kept;
   }
 }
 

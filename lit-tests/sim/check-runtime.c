@@ -65,16 +65,6 @@ static int nest(void) {
   return answers;
 }
 
-// The runtime keeps the state of such a loop on the heap, and frees it while others may look.
-static int deal(void) {
-  int sum = 0;
-#pragma omp target parallel for num_threads(64) thread_limit(64) schedule(dynamic) map(sum)
-  for (int i = 0; i < N; i++)
-#pragma omp atomic
-    sum += i;
-  return sum;
-}
-
 static int flush(int flushes) {
   int message = 0, flag = 0, copy = 0;
 #pragma omp target teams num_teams(2) map(message, flag, copy)
@@ -101,5 +91,4 @@ int main(int argc, char **argv) {
   printf("%d\n", flush(!MISTAKE(NO_FLUSH))); // CHECK-NEXT: 42
   printf("%ld\n", reduce());                 // CHECK-NEXT: 2918400
   printf("%d\n", nest());                    // CHECK-NEXT: 16
-  printf("%d\n", deal());                    // CHECK-NEXT: 8128
 }

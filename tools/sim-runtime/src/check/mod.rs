@@ -54,8 +54,6 @@ impl LaunchChecker {
 
 pub struct BlockChecker {
     pub order: RefCell<BlockOrder>,
-    /// The OpenMP runtime frees one of its tables while other threads still glance at it.
-    freed_runtime_tables: RefCell<Vec<Range<u64>>>,
     shadow: RefCell<Shadow>,
 }
 
@@ -63,11 +61,7 @@ impl BlockChecker {
     pub fn new(launch: &Launch, block: u64) -> Option<BlockChecker> {
         let (threads, amd) = (launch.geometry.threads_per_block(), launch.kernel.amd != 0);
         let order = BlockOrder::new(launch.checker.as_ref()?.numbering, block as u32, threads, amd);
-        Some(BlockChecker {
-            order: RefCell::new(order),
-            freed_runtime_tables: RefCell::default(),
-            shadow: RefCell::default(),
-        })
+        Some(BlockChecker { order: RefCell::new(order), shadow: RefCell::default() })
     }
 }
 
@@ -117,7 +111,6 @@ impl Checker<'_> {
             .visit(bytes.clone(), &Visit { access, numbering, follows }, remember, allocation)
             .err()?
         {
-            Finding::Outside(_) if !access.writes() && self.was_runtime_table(bytes.start) => None,
             Finding::Outside(problem) => {
                 Some(Fault { is_race: false, message: self.thread.locate(&problem) })
             }
@@ -127,10 +120,6 @@ impl Checker<'_> {
                 message: report::race(launch, numbering, address, [earlier, access]),
             }),
         }
-    }
-
-    fn was_runtime_table(&self, address: u64) -> bool {
-        self.block.freed_runtime_tables.borrow().iter().any(|table| table.contains(&address))
     }
 
     fn check(&self, bytes: Range<u64>, writes: bool, scope: Scope) {
@@ -158,11 +147,7 @@ impl Checker<'_> {
 
     /// Freeing races with any access, as a write does. The next owner of the memory starts afresh.
     pub fn free(&self, bytes: Range<u64>) {
-        if variables::is_runtime_state(self.thread, bytes.start) {
-            self.block.freed_runtime_tables.borrow_mut().push(bytes.clone());
-        } else {
-            self.check(bytes.clone(), true, Scope::Thread);
-        }
+        self.check(bytes.clone(), true, Scope::Thread);
         self.launch.shadow.borrow_mut().forget(bytes);
     }
 }
