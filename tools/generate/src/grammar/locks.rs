@@ -27,12 +27,13 @@ pub fn under_lock(variable: &str, update: Node) -> Vec<Node> {
 }
 
 impl Generator {
-    /// A lock that nobody competes for.
+    /// A lock that nobody competes for. It lies in `out`, since NVIDIA has no atomics on the stack.
     pub(super) fn own_lock(&self, scope: &Scope) -> Vec<Node> {
-        let (lock, store) = (self.name("lock"), self.store(scope, &self.value(scope)));
-        let [init, set, unset, destroy] =
-            ["init", "set", "unset", "destroy"].map(|action| lock_call(action, &lock));
-        vec![Node::OffloadOnly(format!("omp_lock_t {lock};")), init, set, store, unset, destroy]
+        let word = format!("out[{} + {}]", self.allocate(scope.instances), scope.id);
+        let [init, set, unset, destroy] = ["init", "set", "unset", "destroy"]
+            .map(|action| Node::OffloadOnly(format!("LOCK({action}, (omp_lock_t *)&{word});")));
+        let store = self.store(scope, &self.value(scope));
+        vec![init, set, store, unset, destroy, Node::Line(format!("{word} = 0;"))]
     }
 
     /// A lock for all teams, which only their initial threads may take: lanes in lockstep cannot wait for each other.
