@@ -40,6 +40,8 @@ pub enum Feature {
     /// malloc and free
     Heap,
     Recursion,
+    /// Recursion outside a parallel region
+    SequentialRecursion,
     LargeLocal,
     /// Stock clang cannot compile one for NVIDIA
     VariableLengthArray,

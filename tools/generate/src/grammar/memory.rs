@@ -67,7 +67,9 @@ impl Generator {
             _ => (self.pick(&any), (self.trip_count(257), self.pick(&[1, 8, 33]))),
         };
         let mut host = host.clone();
-        // The stock runtime's stack for escaping locals overflows in a block narrower than a warp.
+        if feature == Feature::Recursion && directive == "teams distribute" {
+            self.uses(Feature::SequentialRecursion, 100).then_some(())?;
+        }
         if matches!(feature, Feature::Recursion | Feature::LargeLocal) {
             host.callees = Callees::Unknown;
         }
