@@ -133,6 +133,23 @@ impl Builder {
 }
 
 impl Function {
+    /// Turns `*(c ? p : q)`, as `std::max` leaves it, into `c ? *p : *q` where both were read just before.
+    pub fn choose_values_not_addresses(self) {
+        for load in self.with_op(Op::Load).into_iter().filter(|load| !load.is_ordered()) {
+            let choice = load.operand(0);
+            let earlier = || {
+                let before = std::iter::successors(load.previous(), |each| each.previous());
+                before.take_while(|each| !each.may_write()).filter(|each| each.has_op(Op::Load))
+            };
+            let value_at = |index| earlier().find(|each| each.operand(0) == choice.operand(index) && each.ty() == load.ty());
+            if choice.has_op(Op::Select)
+                && let (Some(yes), Some(no)) = (value_at(1), value_at(2))
+            {
+                load.replace_and_erase(Builder::before(load).select(choice.operand(0), yes, no));
+            }
+        }
+    }
+
     /// Computes differences of pointers from their indices, so that they do not count as escapes.
     pub fn fold_pointer_differences(self) {
         for difference in self.with_op(Op::Sub).into_iter().filter(|each| each.ty().int_bits() == Some(64)) {

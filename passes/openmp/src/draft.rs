@@ -85,6 +85,7 @@ impl<'a> Draft<'a> {
                 Marker::Pin.call(&b, &[b.generic(object)]);
             }
             self.function.run_passes("sroa<preserve-cfg>,early-cse");
+            self.function.choose_values_not_addresses();
             self.function.fold_pointer_differences();
             let pins = Marker::all_in(self.function).into_iter().filter(|&(_, marker)| marker == Marker::Pin);
             pins.for_each(|(pin, _)| pin.erase());

@@ -7,7 +7,7 @@ use super::Plan;
 use super::carried::Carried;
 use crate::team::Rewrite;
 use ompforge_llvm::{Block, Loop, Value};
-use ompforge_openmp::{Draft, Effects, Reduction, Runtime, Schedule};
+use ompforge_openmp::{Draft, Effects, IterationLoop, Reduction, Runtime};
 use std::collections::HashSet;
 
 /// Whether a kernel that is this one `distribute` loop may have more teams than its launch, in spite of
@@ -23,12 +23,9 @@ pub fn teams_are_anonymous(rewrite: &Rewrite, distribute: &Plan) -> bool {
 
 /// Whether some teams of a combined construct may do nothing at all, in spite of `num_teams`.
 pub fn teams_may_idle(rewrite: &Rewrite, distribute: &Plan) -> bool {
-    let Some(iterations) = &distribute.iterations else { return false };
+    let is_all = |iterations: &IterationLoop| only_loop_has_effects(&rewrite.draft, &iterations.shape);
     // `dist_schedule(static)` promises each team its part. With no clause, one team might get everything.
-    match distribute.share.schedule {
-        Schedule::Blocks => teams_are_anonymous(rewrite, distribute),
-        _ => !rewrite.observed.teams && only_loop_has_effects(&rewrite.draft, &iterations.shape),
-    }
+    distribute.share.has_default_chunks() && !rewrite.observed.teams && distribute.iterations.as_ref().is_some_and(is_all)
 }
 
 /// Whether nothing happens once for each team, other than a reduction across them.
