@@ -1,7 +1,7 @@
-// A kernel that uses the heap or the runtime's locks runs no more threads at once than stock's would.
+// A kernel that uses the heap, or the runtime's own locks as before sm_70, runs no more threads at once than stock's would.
 //
-// RUN: %raw-ir sm_90 %s | %opt-twice -passes=omp-loops | FileCheck %s --implicit-check-not=@ompforge_launch
-// RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF117
+// RUN: %raw-ir sm_60 %s | %opt-twice -passes=omp-loops | FileCheck %s --implicit-check-not=@ompforge_launch
+// RUN: %remarks sm_60 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF117
 // RUN: env LIBOMPTARGET_HEAP_SIZE=2048 OMP_NUM_TEAMS=3 %sim-run sm_90 %s
 
 #include "../Inputs/expect.h"

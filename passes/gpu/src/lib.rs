@@ -60,6 +60,8 @@ pub fn has_variable_length_arrays(module: Module) -> bool {
 pub struct Target {
     vendor: Vendor,
     pub warp_size: u32,
+    /// Whether a lane can spin until another of its warp has done something.
+    pub lanes_are_independent: bool,
     threads_per_processor: u32,
 }
 
@@ -83,7 +85,9 @@ impl Target {
             "sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121" => 1536,
             _ => 2048,
         };
-        Some(Target { vendor, warp_size, threads_per_processor })
+        let generation = processor.strip_prefix("sm_").map(|rest| rest.trim_end_matches(char::is_alphabetic));
+        let lanes_are_independent = generation.and_then(|digits| digits.parse::<u32>().ok()) >= Some(70);
+        Some(Target { vendor, warp_size, lanes_are_independent, threads_per_processor })
     }
 
     /// The most shared memory that a kernel may declare.

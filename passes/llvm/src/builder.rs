@@ -196,6 +196,14 @@ impl Builder {
         Value(unsafe { LLVMBuildStore(self.raw(), value.0, pointer.0) })
     }
 
+    pub fn copy_bytes(&self, to: Value, from: Value, bytes: Value) {
+        self.intrinsic(
+            "llvm.memcpy",
+            &[to.ty(), from.ty(), bytes.ty()],
+            &[to, from, bytes, self.bool(false)],
+        );
+    }
+
     /// A relaxed atomic load. `scope` names the threads that it is atomic among.
     pub fn atomic_load(&self, ty: Type, pointer: Value, scope: &str) -> Value {
         let load = self.load(ty, pointer);

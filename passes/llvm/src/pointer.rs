@@ -141,7 +141,9 @@ impl Function {
                 let before = std::iter::successors(load.previous(), |each| each.previous());
                 before.take_while(|each| !each.may_write()).filter(|each| each.has_op(Op::Load))
             };
-            let value_at = |index| earlier().find(|each| each.operand(0) == choice.operand(index) && each.ty() == load.ty());
+            let value_at = |index| {
+                earlier().find(|each| each.operand(0) == choice.operand(index) && each.ty() == load.ty())
+            };
             if choice.has_op(Op::Select)
                 && let (Some(yes), Some(no)) = (value_at(1), value_at(2))
             {

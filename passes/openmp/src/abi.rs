@@ -69,8 +69,10 @@ pub(crate) fn fits(call: Value, runtime: Runtime) -> bool {
         HardwareThread | HardwareThreads | ThreadNum | NumThreads | MaxThreads => &["i"],
         TeamNum | NumTeams | Level | ActiveLevel => &["i"],
         AncestorThreadNum | TeamSize => &["ii"],
+        Lock(crate::Lock::Test) => &["ip"],
+        Lock(_) => &["vp"],
         // Nothing reads the arguments of these.
-        Ignored | Lock | Heap | Hardware | Stateless | Unsupported | UnknownSignature => return true,
+        Ignored | Heap | Hardware | Stateless | Unsupported | UnknownSignature => return true,
     };
     let types = std::iter::once(call).chain(call.arguments()).map(Value::ty);
     let signature: String = types.map(letter).collect();

@@ -141,9 +141,7 @@ fn own_effects(instruction: Value) -> Effects {
             effects |= Effects::DYNAMIC_MEMORY;
         }
     }
-    let is_local =
-        instruction.address().is_some_and(|address| address.underlying_object().has_op(Op::Alloca));
-    if instruction.is_ordered() && !instruction.is_unused() && !is_local {
+    if instruction.is_ordered() && !instruction.is_unused() {
         effects |= Effects::WATCHES;
     }
     effects
@@ -179,7 +177,7 @@ fn call_effects(call: Value) -> Effects {
     match (Marker::of(call), Runtime::of(call)) {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
-        (_, Some(Runtime::Lock)) => Effects::SCARCE | Effects::WATCHES | Effects::ANY_MEMORY,
+        (_, Some(Runtime::Lock(_))) => Effects::SCARCE | Effects::WATCHES | Effects::ANY_MEMORY,
         (_, Some(Runtime::Heap)) => Effects::SCARCE | Effects::READS | Effects::WRITES,
         _ if DYNAMIC_SHARED_MEMORY.contains(&callee.name().as_str()) => {
             Effects::DYNAMIC_MEMORY | Effects::HARDWARE | Effects::ANY_MEMORY

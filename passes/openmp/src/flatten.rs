@@ -211,6 +211,12 @@ fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
                 Obstacle::UnsupportedRuntimeCall(Runtime::real_callee(call).name())
             }
             Some(runtime) if runtime.needs_state() => continue,
+            _ if effects.intersects(Effects::OBSERVES) && level == 0 && only_allocates(draft, call) => {
+                Obstacle::Memory(
+                    "a recursion outside a parallel region has locals whose addresses get away, and no stack \
+                     is known to hold them; keep them in an array of the caller's",
+                )
+            }
             _ if effects.intersects(Effects::OBSERVES) && level == 0 => {
                 Obstacle::UnknownSequentialCall(describe(draft, call))
             }
@@ -225,6 +231,14 @@ fn check_remaining_calls(draft: &Draft) -> Result<(), Refusal> {
         return Err(obstacle.at(call));
     }
     Ok(())
+}
+
+/// Whether a callee needs the runtime only for its globalized locals.
+fn only_allocates(draft: &Draft, call: Value) -> bool {
+    let is_known = !draft.program.effects(call).intersects(Effects::UNKNOWN | Effects::INDIRECT);
+    let below = call.callee().filter(|_| is_known).map(|callee| draft.program.reached_from(callee));
+    let allocates = |(_, runtime)| matches!(runtime, Runtime::Allocate | Runtime::Free);
+    below.is_some_and(|functions| functions.into_iter().flat_map(Runtime::calls_in).all(allocates))
 }
 
 /// Names the callee that is unknown, which may lie below the one that `call` names.

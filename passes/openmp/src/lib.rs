@@ -44,5 +44,5 @@ pub use obstacle::{Obstacle, Refusal};
 pub use program::Program;
 pub use reduction::{Item, Reduction, combiner_of};
 pub use regions::{Place, Region, Regions};
-pub use runtime::{Fork, Runtime};
+pub use runtime::{Fork, Lock, Runtime};
 pub use workshare::{Dispatch, IterationLoop, Schedule, Workshare};

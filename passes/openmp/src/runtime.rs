@@ -51,7 +51,7 @@ pub enum Runtime {
     /// Does nothing, or returns what only other runtime calls use.
     Ignored,
     /// Takes or releases a lock. Needs no state, so the call stays.
-    Lock,
+    Lock(Lock),
     /// Takes or returns memory of the device's heap. Needs no state, so the call stays.
     Heap,
     /// Shows how threads map to the hardware. Needs no state, so the call stays.
@@ -61,6 +61,13 @@ pub enum Runtime {
     Unsupported,
     /// Has the name of one of the others, but not its arguments.
     UnknownSignature,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lock {
+    Set,
+    Test,
+    Unset,
 }
 
 impl Runtime {
@@ -115,7 +122,9 @@ impl Runtime {
             "__kmpc_ordered" | "__kmpc_end_ordered" | "__kmpc_nvptx_end_reduce_nowait" => Ignored,
             "__kmpc_critical" => EnterCritical,
             "__kmpc_end_critical" => LeaveCritical,
-            "omp_set_lock" | "omp_unset_lock" | "omp_test_lock" => Lock,
+            "omp_set_lock" => Lock(self::Lock::Set),
+            "omp_test_lock" => Lock(self::Lock::Test),
+            "omp_unset_lock" => Lock(self::Lock::Unset),
             "omp_init_lock" | "omp_destroy_lock" | "__kmpc_flush" => Stateless,
             "omp_alloc" | "omp_free" => Heap,
             "omp_get_wtime" | "omp_get_wtick" | "omp_is_initial_device" | "omp_get_initial_device" => {
@@ -142,7 +151,7 @@ impl Runtime {
 
     /// Whether the call reads or writes what the runtime's start-up prepares.
     pub fn needs_state(self) -> bool {
-        !matches!(self, Runtime::Lock | Runtime::Heap | Runtime::Hardware | Runtime::Stateless)
+        !matches!(self, Runtime::Lock(_) | Runtime::Heap | Runtime::Hardware | Runtime::Stateless)
     }
 
     /// The calls in `function` that need the runtime's state.

@@ -25,6 +25,7 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     }
     let kernels: Vec<Kernel> =
         Kernel::all(module).into_iter().filter(|kernel| is_due(kernel, stage)).collect();
+    let replaced_locks = chosen.contains(&Pass::Spmd) && spmd::replace_runtime_locks(module);
     let moves_locals = stage != Stage::LinkStart && options.enabled(Pass::TeamMemory);
     // What a kernel needs is judged on the code as clang emitted it.
     let program = Program::new(module);
@@ -61,7 +62,7 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     }
     drop(program);
     // A draft that was thrown away may leave functions and variables behind too.
-    let changed = moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
+    let changed = replaced_locks || moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
     // At the link, LLVM may yet add calls of runtime functions that are unused now.
     if changed && stage != Stage::LinkStart {
         module.run_passes("globaldce");

@@ -43,9 +43,6 @@ struct Arguments {
     /// Leave constructs out; a seed then names another program
     #[arg(long, global = true, value_delimiter = ',')]
     without: Vec<Feature>,
-    /// Put in constructs that are left out by default
-    #[arg(long, global = true, value_delimiter = ',')]
-    with: Vec<Feature>,
     /// Where failing programs, or the bundle, go
     #[arg(long, global = true, default_value = "build/generated")]
     folder: PathBuf,
@@ -106,12 +103,6 @@ impl Seeds {
 }
 
 impl Arguments {
-    fn left_out(&self) -> Vec<Feature> {
-        let by_default =
-            Feature::LEFT_OUT_BY_DEFAULT.into_iter().filter(|feature| !self.with.contains(feature));
-        by_default.chain(self.without.iter().copied()).collect()
-    }
-
     fn simulator(&self) -> Device {
         if self.no_check { Device::Simulator } else { Device::Sanitizer }
     }
@@ -150,7 +141,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { folder, timeout, .. } = arguments;
-    let without = &arguments.left_out();
+    let without = &arguments.without.clone();
     match &arguments.action {
         Action::Show { seed } => print!("{}", Source::of(&[generate(*seed, without)]).text()),
         Action::Shrink { seed } => {

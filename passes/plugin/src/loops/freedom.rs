@@ -25,7 +25,9 @@ pub fn teams_are_anonymous(rewrite: &Rewrite, distribute: &Plan) -> bool {
 pub fn teams_may_idle(rewrite: &Rewrite, distribute: &Plan) -> bool {
     let is_all = |iterations: &IterationLoop| only_loop_has_effects(&rewrite.draft, &iterations.shape);
     // `dist_schedule(static)` promises each team its part. With no clause, one team might get everything.
-    distribute.share.has_default_chunks() && !rewrite.observed.teams && distribute.iterations.as_ref().is_some_and(is_all)
+    distribute.share.has_default_chunks()
+        && !rewrite.observed.teams
+        && distribute.iterations.as_ref().is_some_and(is_all)
 }
 
 /// Whether nothing happens once for each team, other than a reduction across them.

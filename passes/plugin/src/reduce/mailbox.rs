@@ -119,22 +119,14 @@ impl Variable {
 
     fn post(&self, b: &Builder, mailbox: Value, slot: usize) {
         let place = self.place(b, mailbox, slot);
-        self.copy(b, place, self.start);
+        b.copy_bytes(place, self.start, self.bytes);
         // An array section may start past the parameter's address.
         b.store(b.offset(place, b.sub(number(b, self.base), number(b, self.start))), self.base_field);
     }
 
     fn collect(&self, b: &Builder, mailbox: Value, slot: usize) {
-        self.copy(b, self.start, self.place(b, mailbox, slot));
+        b.copy_bytes(self.start, self.place(b, mailbox, slot), self.bytes);
         b.store(self.base, self.base_field);
-    }
-
-    fn copy(&self, b: &Builder, to: Value, from: Value) {
-        b.intrinsic(
-            "llvm.memcpy",
-            &[to.ty(), from.ty(), self.bytes.ty()],
-            &[to, from, self.bytes, b.bool(false)],
-        );
     }
 }
 

@@ -164,6 +164,11 @@ impl Record {
         let holding_lanes = b.saturating_sub(holders, first_of_warp);
         self.reduce_in_warp(b, target, mine, [lanes, holding_lanes, warp_size]);
 
+        // A user's initializer may have read the original, which the first thread is about to change.
+        if !self.is_plain {
+            b.if_then(b.ule(holders, warp_size), |b| rewrite.synchronize(b, region));
+        }
+
         let most_warps = rewrite.draft.configuration.largest_team().div_ceil(target.warp_size);
         let slot =
             Slot { home: Home::BetweenWarps, ..Slot::shared("partial", self.bytes * u64::from(most_warps)) };

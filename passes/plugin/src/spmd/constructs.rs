@@ -2,9 +2,9 @@
 //!
 //! In a draft, the nesting level of every call is known. Only the outermost region has several threads.
 
+use super::locks;
 use crate::team::Rewrite;
-use ompforge_gpu::{Scope, Target};
-use ompforge_llvm::{AtomicRMWBinOp, Builder, Value};
+use ompforge_llvm::{Builder, Value};
 use ompforge_openmp::{Marker, Place, Runtime};
 
 pub fn lower_constructs(rewrite: &mut Rewrite) {
@@ -20,8 +20,13 @@ pub fn lower_constructs(rewrite: &mut Rewrite) {
                 place.crew().inspect(|&region| rewrite.synchronize(&b, region));
                 call.erase();
             }
-            Runtime::EnterCritical | Runtime::LeaveCritical => {
-                set_lock(&b, rewrite.target, call.operand(2), runtime == Runtime::EnterCritical);
+            // Only one lane of a warp asks at a time, so this is safe where lanes run in lockstep.
+            Runtime::EnterCritical => {
+                locks::acquire(&b, rewrite.target, call.operand(2));
+                call.erase();
+            }
+            Runtime::LeaveCritical => {
+                locks::release(&b, rewrite.target, call.operand(2));
                 call.erase();
             }
             // clang's `critical` lets the lanes of a warp take turns. These two need no state.
@@ -41,19 +46,6 @@ pub fn lower_constructs(rewrite: &mut Rewrite) {
             }
             _ => call.replace_and_erase(b.resize(answer(&b, call, runtime, place), call.ty())),
         }
-    }
-}
-
-/// The lock is the first word of the section's name, as in the stock runtime. Only one lane of a
-/// warp asks for it at a time, so it is safe where lanes run in lockstep.
-fn set_lock(b: &Builder, target: Target, lock: Value, taken: bool) {
-    let scope = target.scope(Scope::Device);
-    if taken {
-        b.repeat([], |b, []| (b.not(b.is_zero(b.compare_and_swap(lock, b.i32(0), b.i32(1), scope))), []));
-        target.fence(b, Scope::Device);
-    } else {
-        target.fence(b, Scope::Device);
-        b.atomic(AtomicRMWBinOp::Xchg, lock, b.i32(0), scope);
     }
 }
 

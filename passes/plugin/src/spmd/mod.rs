@@ -12,8 +12,10 @@
 
 mod barriers;
 mod constructs;
+mod locks;
 
 pub use constructs::lower_constructs;
+pub use locks::replace_runtime_locks;
 
 use crate::team::{Rewrite, Slot};
 use barriers::Access;

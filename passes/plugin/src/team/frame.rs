@@ -41,6 +41,8 @@ pub struct Slot {
     pub alignment: u32,
     /// Whether every thread has its own `bytes`.
     pub for_each_thread: bool,
+    /// Whether all teams get the same part. Only in scratch memory.
+    pub for_all_teams: bool,
     pub location: Option<Location>,
 }
 
@@ -52,6 +54,7 @@ impl Slot {
             bytes: Some(bytes),
             alignment: 8,
             for_each_thread: false,
+            for_all_teams: false,
             location: None,
         }
     }

@@ -146,6 +146,7 @@ pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> R
         bytes: sizes.and_then(|sizes| sizes.into_iter().max()),
         alignment: objects.iter().map(|object| object.alignment()).fold(least_alignment, u32::max),
         for_each_thread,
+        for_all_teams: false,
         location: (first.has_tag(Globalized::TAG) && first.allocated_bytes().is_some())
             .then(|| Location::of(first_use(first))),
     };

@@ -46,23 +46,38 @@ fn with_sizes(locals: impl IntoIterator<Item = Globalized>) -> Vec<(Globalized, 
     locals.into_iter().map(|local| (local, local.bytes)).collect()
 }
 
-/// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit.
-/// This hides the sizes of those past a kernel's budget.
+/// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit, and
+/// even if a recursion needs it once for each level. This keeps it from both.
 pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
     for kernel in kernels {
         let Some(target) = Target::of(kernel.function) else { continue };
         let budget = shared_budget(program, target, kernel.function, true);
         let locals = program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in);
-        split_at_budget(with_sizes(locals), budget).1.iter().for_each(|(local, _)| hide_size(local));
+        let (recurring, others): (Vec<_>, Vec<_>) =
+            locals.partition(|local| program.is_recursive(local.call.function()));
+        recurring.iter().for_each(add_second_release);
+        split_at_budget(with_sizes(others), budget).1.iter().for_each(|(local, _)| hide_size(local));
     }
 }
 
+/// LLVM then leaves the local out of shared memory, but may still return it to the stack.
+fn add_second_release(local: &Globalized) {
+    let [release] = local.releases()[..] else { return };
+    let b = Builder::before(release);
+    b.if_then(b.not(b.is_zero(hidden(&b, "local.never", b.i32(0)))), |b| {
+        b.copy(release);
+        b.intrinsic("llvm.trap", &[], &[]);
+    });
+}
+
+fn hidden(b: &Builder, name: &str, constant: Value) -> Value {
+    let load = b.load(constant.ty(), b.module().add_global(name, constant, 1).value());
+    load.set_volatile();
+    load
+}
+
 fn hide_size(local: &Globalized) {
-    let b = Builder::before(local.call);
-    let size = local.call.operand(0);
-    let hidden = b.load(size.ty(), b.module().add_global("local.size", size, 1).value());
-    hidden.set_volatile();
-    local.call.set_operand(0, hidden);
+    local.call.set_operand(0, hidden(&Builder::before(local.call), "local.size", local.call.operand(0)));
     let text = format!(
         "variable of {} bytes is too large for shared memory and stays on the device heap; shrink it for speed",
         local.bytes

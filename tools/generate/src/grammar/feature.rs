@@ -34,7 +34,7 @@ pub enum Feature {
     Triangle,
     /// An omp_lock_t that one thread takes
     Lock,
-    /// An omp_lock_t that threads compete for; left out unless asked for, since the stock one excludes nobody
+    /// An omp_lock_t that threads compete for
     ContendedLock,
     SpinLock,
     /// malloc and free
@@ -52,9 +52,4 @@ pub enum Feature {
     AttachedPointer,
     /// A build with the host's copy of each kernel
     HostFallback,
-}
-
-impl Feature {
-    /// These meet a fault of the stock runtime that the plugin does not replace.
-    pub const LEFT_OUT_BY_DEFAULT: [Feature; 1] = [Feature::ContendedLock];
 }

@@ -10,7 +10,7 @@ mod private;
 use super::is_long;
 use crate::team::Rewrite;
 use atomic::Updates;
-use ompforge_llvm::{Builder, Dominators, Expression, Function, Value};
+use ompforge_llvm::{Builder, Dominators, Expression, Function, Uses, Value};
 use ompforge_openmp::{ElementLoop, Item, Obstacle, Reduction, Refusal, Region};
 
 struct Array<'a> {
@@ -22,6 +22,8 @@ struct Array<'a> {
     combination: ElementLoop,
     /// The first element of that outer copy, computed in front of the runtime call.
     outer: Expression,
+    /// Whether the kernel reads that copy elsewhere, as an initializer does through `omp_orig`.
+    outer_is_read: bool,
     updates: Option<Updates>,
 }
 
@@ -63,8 +65,13 @@ impl<'a> Array<'a> {
             |each: &&ElementLoop| each.source.is_some_and(|source| item.starts_at(each.start(source)));
         let mut combinations = loops.iter().filter(|each| reduction.combination.contains(&each.shape.header));
         let combination = combinations.find(reads_copy)?.clone();
-        let outer = Expression::at(combination.start(combination.target), reduction.call, dominators)?;
-        Some(Array { reduction, item, combiner, combination, outer, updates: None })
+        let start = combination.start(combination.target);
+        let outer = Expression::at(start, reduction.call, dominators)?;
+        let uses = Uses::of(start.underlying_object());
+        let mut readers = uses.reads.iter().chain(&uses.calls).chain(&uses.escapes);
+        let outer_is_read =
+            readers.any(|each| !each.is_instruction() || !reduction.combination.contains(&each.block()));
+        Some(Array { reduction, item, combiner, combination, outer, outer_is_read, updates: None })
     }
 
     fn region(&self) -> Region {

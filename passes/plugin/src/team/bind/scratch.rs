@@ -57,7 +57,8 @@ pub(super) fn place(
     let place = take_place(rewrite, b, teams, at_once);
     let start = rewrite.draft.configuration.scratch_bytes.next_multiple_of(ALIGNMENT);
     rewrite.draft.configuration.scratch_bytes = start + capacity;
-    let mut next = b.offset(Kernel::scratch(b), b.add(b.i64(start), b.mul(b.widen(place), team_bytes)));
+    let of_first_team = b.offset(Kernel::scratch(b), b.i64(start));
+    let (of_this_team, mut next) = (b.offset(of_first_team, b.mul(b.widen(place), team_bytes)), b.i64(0));
 
     let message = format!("ompforge: a team's private arrays need more than {} MiB\n", capacity >> 20);
     for (call, &too_large) in uses.into_iter().filter_map(|call| Some((call, left_out.get(&slot_of(call))?)))
@@ -66,8 +67,10 @@ pub(super) fn place(
     }
     let addresses = parts.iter().map(|part| {
         let bytes = if part.for_each_thread { b.mul(part.bytes, b.widen(teams.size)) } else { part.bytes };
-        let after = b.offset(next, bytes);
-        (part.slot, std::mem::replace(&mut next, after))
+        let base = if rewrite.frame.slots[part.slot].for_all_teams { of_first_team } else { of_this_team };
+        let address = b.offset(base, next);
+        next = b.add(next, bytes);
+        (part.slot, address)
     });
     Ok(addresses.collect())
 }
