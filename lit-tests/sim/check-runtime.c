@@ -3,8 +3,10 @@
 // DEFINE: %{build} = %ompforge sim --check --stock clang -fopenmp %s -o %t
 // RUN: %{build} --offload-arch=sm_90 -O0 && %t | FileCheck %s
 // RUN: not %t NOWAIT 2>&1 | FileCheck %s --check-prefix=NOWAIT
+// RUN: %{build} --offload-arch=gfx90a -O0 && %t | FileCheck %s
+// RUN: not %t NOWAIT 2>&1 | FileCheck %s --check-prefix=NOWAIT
 // RUN: %{build} --offload-arch=sm_90 -O3 && %t | FileCheck %s
-// RUN: %{build} --offload-arch=gfx90a -O3 && %t | FileCheck %s
+// RUN: %{build} --offload-arch=gfx90a -O1 && %t | FileCheck %s
 // RUN: not %t NOWAIT 2>&1 | FileCheck %s --check-prefix=NOWAIT
 // RUN: not %t NO_FLUSH 2>&1 | FileCheck %s --check-prefix=NO_FLUSH
 
@@ -15,7 +17,7 @@
 enum { N = 128 };
 
 #pragma omp begin declare target
-// The optimizer cannot see through this call, so the kernel keeps its state machine.
+// Unless the link optimizes, this call keeps a kernel in its state machine.
 __attribute__((weak)) void opaque(void) {}
 #pragma omp end declare target
 

@@ -68,8 +68,12 @@ pub fn follow_doubtful_loads(runtime: &Runtime, functions: &[Value]) -> HashMap<
                 if callee.is_some_and(returns_bits) {
                     instruction.set_tail_call(0);
                     runtime.after(instruction);
-                    bits.of.insert(instruction, runtime.call("returned_loads", ir::int(64), &[]));
-                    bits.loaded.push(u64::MAX);
+                    let word = runtime.call("returned_loads", ir::int(64), &[]);
+                    if used.contains(&instruction) {
+                        runtime.call("use_loads", ir::void(), &[word]);
+                    } else {
+                        bits.of.insert(instruction, word);
+                    }
                 }
                 let is_plain_load = instruction.opcode() == opcode::LOAD
                     && !instruction.is_atomic_or_volatile()
@@ -128,7 +132,7 @@ struct Bits<'a> {
     runtime: &'a Runtime,
     /// For each value that may come from doubtful loads, a word with their bits.
     of: HashMap<Value, Value>,
-    /// The bits that each load or call so far may set, and how many those were at each phi.
+    /// The bit of each load so far, and how many those were at each phi.
     loaded: Vec<u64>,
     loaded_before: HashMap<Value, usize>,
 }

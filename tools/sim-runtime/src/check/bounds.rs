@@ -1,5 +1,6 @@
 //! Which global memory a kernel may touch.
 
+use std::iter;
 use std::ops::Range;
 
 use crate::allocations::{self, Allocation, Origin};
@@ -36,7 +37,7 @@ pub fn around(launch: &Launch, bytes: &Range<u64>, writes: bool) -> Result<Range
     let mut others = variables
         .iter()
         .map(|variable| variable.range())
-        .chain([dispatch_data as u64..dispatch_data.wrapping_add(1) as u64]);
+        .chain(iter::once(dispatch_data as u64..dispatch_data.wrapping_add(1) as u64));
     if let Some(range) = others.find(|range| holds(range, bytes)) {
         return Ok(range);
     }
