@@ -57,6 +57,7 @@ commands: dict[str, list[object]] = {
     "%host-ir": [tests / "tools/offload", "host-ir"],
     "%remarks": [tests / "tools/offload", "remarks"],
     "%sim-run": [tests / "tools/offload", "sim-run"],
+    "%sim-run-rewritten": [tests / "tools/offload", "sim-run-rewritten"],
     "%lds-lower": [tests / "tools/lds-lower"],
     "%lds-generated": [tests / "tools/lds-generated"],
 }

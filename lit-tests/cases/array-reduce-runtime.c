@@ -1,6 +1,6 @@
 // Array-section reduction whose length is known only at run time.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

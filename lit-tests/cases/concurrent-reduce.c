@@ -1,6 +1,6 @@
 // Several host threads launch the same reduction kernel at once; launches must not share scratch.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 #include <pthread.h>

@@ -1,7 +1,7 @@
 // schedule(dynamic) with a reduction: every iteration must run exactly once per launch.
 //
-// RUN: %sim-run sm_90,gfx90a %s
-// RUN: %sim-run sm_90 %s -O0
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90 %s -O0
 
 #include "Inputs/verdict.h"
 

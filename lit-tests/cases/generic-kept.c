@@ -1,6 +1,6 @@
 // A callee the optimizer cannot see into (weak stands in for another file) sits between two parallel loops.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 0 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

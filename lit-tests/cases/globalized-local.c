@@ -1,6 +1,6 @@
 // A per-thread array passed to an opaque callee, which the stock compiler moves off the stack.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

@@ -1,6 +1,6 @@
 // A 72 KiB team-local array. Legal OpenMP, but too large for the shared memory the optimizer moves it to.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

@@ -1,9 +1,10 @@
 // A parallel reduction inside another; the inner region is usually serialized and must still be right.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 //
 // The stock compiler's sums are wrong on an H200, and so they are in the simulator.
-// RUN: not env OMPFORGE_OPTIONS=disable=all %sim-run sm_90 %s | FileCheck %s
+// RUN: %ompforge sim --disable=all clang -fopenmp --offload-arch=sm_90 -O3 %s -o %t
+// RUN: not %t | FileCheck %s
 // CHECK: FAIL: {{[0-9]+}} wrong
 
 #include "Inputs/verdict.h"

@@ -1,7 +1,7 @@
 // Regions of different widths in one kernel. Fewer threads than asked is legal;
 // more, or an inconsistent count, is not.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

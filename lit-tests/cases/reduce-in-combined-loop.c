@@ -1,6 +1,6 @@
 // A parallel reduction inside each iteration of a combined construct: the inner region has one thread.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

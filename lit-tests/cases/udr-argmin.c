@@ -1,6 +1,6 @@
 // User-defined reduction on a padded struct with a non-zero identity; ties go to the lower index.
 //
-// RUN: %sim-run sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 1 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 

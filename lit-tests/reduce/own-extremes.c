@@ -12,7 +12,7 @@ enum { BINS = 100 };
 
 static double maxnum(double count, double step) { return (count < 0 ? 0 : count) + step; }
 static double larger(double left, double right) { return fmax(left, right); }
-static double one_more(double left, double right) { return fmax(left, right) + 1; }
+static double one_more(double left, double right) { return fmax(left + 1, right); }
 static void own_reduction_func(double *into, double *other) { *into += *other; }
 #pragma omp declare reduction(own : double : own_reduction_func(&omp_out, &omp_in)) initializer(omp_priv = 0)
 
@@ -23,7 +23,7 @@ int main(void) {
   // CHECK: own-extremes.c:[[@LINE+1]]:{{.*}} [OF122]
   EACH(reduction(max : tops)) tops[i % BINS] = larger(tops[i % BINS], i);
   // CHECK: own-extremes.c:[[@LINE+1]]:{{.*}} [OF124]
-  EACH(reduction(max : steps)) steps[i % BINS] = one_more(steps[i % BINS], 0);
+  EACH(reduction(max : steps)) steps[i % BINS] = one_more(steps[i % BINS], 1);
   EACH(reduction(own : sum)) sum += 2;
   EXPECT(counts[7] == 3 && tops[7] == 207 && steps[7] == 3 && sum == 6 * BINS);
 }

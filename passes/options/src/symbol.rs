@@ -60,7 +60,23 @@ pub fn matches(pattern: &str, symbol: &str) -> bool {
         || wanted == origin.signature()
         || is_wanted(&name)
         || is_wanted(&without_template_arguments(&name));
-    pattern == symbol || same_function && (line.is_none() || line == origin.line)
+    let same_symbol = pattern == symbol
+        || after_first_number(pattern).is_some_and(|rest| after_first_number(symbol) == Some(rest));
+    same_symbol || same_function && (line.is_none() || line == origin.line)
+}
+
+/// The host compile may respell the first number in a kernel's symbol, with as many letters.
+fn after_first_number(symbol: &str) -> Option<&str> {
+    let rest = symbol.strip_prefix(REGION_PREFIX)?;
+    Some(&rest[rest.find('_')?..])
+}
+
+/// How `code`, which may come from before or after the host compile, spells a kernel's symbol.
+pub fn spelling_in<'a>(code: &'a [u8], symbol: &'a str) -> &'a str {
+    let names =
+        || code.windows(symbol.len().max(1)).filter(|name| name.starts_with(REGION_PREFIX.as_bytes()));
+    let mut same = names().filter_map(|name| str::from_utf8(name).ok()).filter(|name| matches(symbol, name));
+    if names().any(|name| name == symbol.as_bytes()) { symbol } else { same.next().unwrap_or(symbol) }
 }
 
 fn without_template_arguments(name: &str) -> String {
@@ -85,6 +101,15 @@ mod tests {
         assert_eq!(Origin::of(KERNEL).signature(), "grid::relax<float>(float*, int)");
         assert_eq!(Origin::of("__omp_offloading_1_2_do_l2_norm_l7_1_omp_outlined.3").label(), "do_l2_norm:7");
         assert_eq!(Origin::of("f_$_internalized").label(), "f");
+    }
+
+    #[test]
+    fn a_respelled_kernel_is_the_same_kernel() {
+        let respelled = KERNEL.replace("fe00", "gHiJ");
+        assert!(matches(KERNEL, &respelled) && !matches(&KERNEL.replace("9a", "9b"), &respelled));
+        assert_eq!(spelling_in(format!(".entry {KERNEL}(").as_bytes(), &respelled), KERNEL);
+        assert_eq!(spelling_in(format!("{KERNEL} {respelled}").as_bytes(), &respelled), respelled);
+        assert_eq!(spelling_in(b"other code", &respelled), respelled);
     }
 
     #[test]

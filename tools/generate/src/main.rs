@@ -141,7 +141,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { folder, timeout, .. } = arguments;
-    let without = &arguments.without.clone();
+    let without = &arguments.without;
     match &arguments.action {
         Action::Show { seed } => print!("{}", Source::of(&[generate(*seed, without)]).text()),
         Action::Shrink { seed } => {

@@ -48,12 +48,13 @@ impl Outcome<'_> {
 pub fn replay<'a>(launch: &'a Launch, folder: &'a Path, image: &Path) -> Result<Option<Outcome<'a>>> {
     let cannot_load = || format!("cannot load {}", image.display());
     let code = fs::read(image).with_context(cannot_load)?;
+    let name = ompforge_options::symbol::spelling_in(&code, &launch.kernel).to_owned();
     let driver = Driver::load()?;
     driver.open_first_gpu()?;
     call!(driver, cuCtxSetLimit(driver::STACK_LIMIT, launch.stack_limit))?;
     call!(driver, cuCtxSetLimit(driver::HEAP_LIMIT, launch.heap_limit))?;
     let module = driver.load_module(code).with_context(cannot_load)?;
-    let kernel = driver.function(module, &launch.kernel);
+    let kernel = driver.function(module, &name);
     let kernel = kernel.with_context(|| format!("{} has no kernel {}", image.display(), launch.kernel))?;
 
     let replay = Replay::place(driver, launch, folder, module)?;

@@ -35,16 +35,19 @@ pub fn reduce(rewrite: &mut Rewrite, b: &Builder, region: Region, record: &Recor
     let (of_team, mine) = (record.private_copies(b), record.temporaries(b));
     let deposits = Table { start: b.offset(Kernel::scratch(b), b.i64(start)), rows: places };
     let ticket = rewrite.frame.allocate(b, Slot::shared("ticket", 4));
+    let comes_last = |b: &Builder, count| b.eq(b.add(count, b.i32(1)), teams);
     b.if_then(b.is_zero(thread), |b| {
         record.copy(b, &mine, &of_team);
         deposit(rewrite, b, record, &mine, deposits);
-        b.store(rewrite.count(b, LaunchCounter::Deposits), ticket);
+        let count = rewrite.count(b, LaunchCounter::Deposits);
+        // The thread that learns of the others' deposits acquires them, and the barrier passes them on.
+        b.if_then(comes_last(b, count), |b| rewrite.target.fence(b, Scope::Device));
+        b.store(count, ticket);
     });
     rewrite.synchronize(b, region);
 
-    let is_last = b.eq(b.add(b.load(teams.ty(), ticket), b.i32(1)), teams);
+    let is_last = comes_last(b, b.load(teams.ty(), ticket));
     b.if_then(is_last, |b| {
-        rewrite.target.fence(b, Scope::Device);
         let (filled, width) = (b.umin(teams, b.i32(places)), region.width());
         b.if_then(b.ult(thread, filled), |b| {
             record.unpack(b, &mine, deposits, thread);

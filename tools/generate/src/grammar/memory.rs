@@ -86,9 +86,8 @@ impl Generator {
         };
         (self.uses(feature, 100) && self.reserves_heap(scope, bytes)).then_some(())?;
         // A local that stays on the heap needs the runtime, which the plugin does not keep for sequential code.
-        let refusals = ["OF208", "OF200"].into_iter().take(if this.has("parallel") { 1 } else { 2 });
-        let notes =
-            refusals.filter(|_| host.callees == Callees::Unknown).map(Note::MayBeRefused).map(Node::Note);
+        let may_be_refused = host.callees == Callees::Unknown;
+        let notes = may_be_refused.then_some(Node::Note(Note::MayBeRefused("OF208"))).into_iter();
         let body = [notes.collect(), std::mem::take(&mut this.construct.entry), work].concat();
         let statement = this.nest(body);
         Some(self.target(directive, this.construct, statement))
