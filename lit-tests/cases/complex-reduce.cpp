@@ -1,6 +1,6 @@
 // std::complex sums, across teams and inside one team, in both precisions.
 //
-// RUN: %sim-run-rewritten 2 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 4 sm_90,gfx90a %s
 
 #include "Inputs/verdict.h"
 #include <complex>

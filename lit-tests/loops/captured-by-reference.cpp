@@ -1,7 +1,7 @@
 // A lambda or a functor that only reads a thread's copies does not keep its loop from being fused.
 //
-// RUN: %remarks sm_90 %s | FileCheck %s --implicit-check-not='OF11{{[06]}}'
-// RUN: %sim-run gfx90a %s
+// RUN: %remarks sm_90 %s -w | FileCheck %s --implicit-check-not='OF11{{[06]}}'
+// RUN: %sim-run gfx90a %s -w
 
 #include "../Inputs/expect.h"
 
@@ -22,13 +22,10 @@ struct Cursor {
 
 void behind_a_pointer(void) {
   int out[N];
-#pragma omp target teams num_teams(2) thread_limit(4) map(from : out)
-  {
-    Cursor cursor;
-    // CHECK: captured-by-reference.cpp:[[@LINE+1]]:{{.*}} [OF116]
-#pragma omp distribute parallel for schedule(static) firstprivate(cursor)
-    for (int i = 0; i < N; i++) out[i] = *cursor.at = *cursor.at < 0 ? i : *cursor.at + 1;
-  }
+  Cursor cursor;
+  // CHECK: captured-by-reference.cpp:[[@LINE+1]]:{{.*}} [OF116]
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(4) schedule(static) firstprivate(cursor)
+  for (int i = 0; i < N; i++) out[i] = *cursor.at = *cursor.at < 0 ? i : *cursor.at + 1;
   for (int i = 0; i < N; i++) EXPECT(out[i] == i);
 }
 

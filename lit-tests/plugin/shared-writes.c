@@ -52,6 +52,15 @@ void legal(int *tile, omp_lock_t *lock, int one) {
 #pragma omp ordered
     total += i;
   }
+#pragma omp target teams distribute parallel for map(tofrom : total)
+  for (int i = 0; i < 1; i++) total = 1;
+#pragma omp target parallel for schedule(static, 64) map(tofrom : total)
+  for (int i = 0; i < 64; i++) total += i;
+#pragma omp target parallel map(tofrom : total)
+  if (omp_get_num_threads() == 1) {
+#pragma omp for
+    for (int i = 0; i < 64; i++) total += i;
+  }
 #pragma omp target parallel num_threads(1) map(tofrom : total)
   total++;
 #pragma omp target parallel if (parallel : !one) map(tofrom : total)

@@ -11,14 +11,21 @@ use std::collections::HashSet;
 /// In instructions. Past the first limit only what must be is inlined; past the second the kernel stays.
 const OPTIONAL_GROWTH: usize = 20_000;
 const MOST_GROWTH: usize = 200_000;
+/// How deep the targets of pointers are followed if they call through pointers again, as a recursion does for ever.
+const MOST_POINTER_DEPTH: usize = 2;
 
 pub(crate) fn flatten(draft: &mut Draft) -> Result<(), Refusal> {
     let mut growth = 0;
-    let mut settled = false;
+    let (mut settled, mut pointer_depth) = (false, 0);
     loop {
         start_blocks_at_markers(draft.function);
         let regions = draft.regions();
-        let wanted = calls_to_open(draft, if settled { OPTIONAL_GROWTH.saturating_sub(growth) } else { 0 });
+        let mut wanted =
+            calls_to_open(draft, if settled { OPTIONAL_GROWTH.saturating_sub(growth) } else { 0 });
+        if pointer_depth == MOST_POINTER_DEPTH {
+            wanted.retain(|&call| !leads_to_more_pointers(draft, call));
+        }
+        pointer_depth += usize::from(wanted.iter().any(|&call| leads_to_more_pointers(draft, call)));
         if wanted.is_empty() && settled {
             return check_remaining_calls(draft);
         }
@@ -65,6 +72,11 @@ fn start_blocks_at_markers(function: Function) {
 
 fn is_fork(call: Value) -> bool {
     Runtime::of(call) == Some(Runtime::Fork)
+}
+
+fn leads_to_more_pointers(draft: &Draft, call: Value) -> bool {
+    let targets = call.callee().is_none().then(|| indirect::targets(call)).flatten().unwrap_or_default();
+    targets.into_iter().any(|target| draft.program.effects_of_function(target).contains(Effects::INDIRECT))
 }
 
 /// `room` is the number of instructions that may still be inlined without need.

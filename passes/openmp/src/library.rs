@@ -7,7 +7,7 @@ use ompforge_gpu::is_math_library;
 use ompforge_llvm::{Function, Op, Uses, Value};
 
 /// Each has a form with `f` at its end, too.
-const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 \
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 \
     fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb \
     lrint lround modf nan nearbyint nextafter pow remainder remquo rint round scalbln scalbn sin sinh sqrt tan \
     tanh tgamma trunc cabs";

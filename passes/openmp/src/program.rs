@@ -49,8 +49,7 @@ impl Program {
     /// The functions that the program defines, as opposed to the runtime and the math library.
     pub fn own_functions(&self) -> Vec<Function> {
         let is_entry = |each: &Function| {
-            let is_called = |user: &Value| user.callee() == Some(*each);
-            let open = !each.value().is_local_symbol() || !each.value().users().iter().all(is_called);
+            let open = !each.value().is_local_symbol() || has_address_taken(*each);
             open && !each.is_declaration() && !Runtime::owns(*each) && !is_math_library(&each.name())
         };
         self.calls.reached(&self.module.functions().into_iter().filter(is_entry).collect::<Vec<_>>())
@@ -66,13 +65,23 @@ impl Program {
         *self.uses_dynamic_memory.get_or_init(|| self.own_functions().into_iter().any(uses))
     }
 
-    pub fn is_recursive(&self, function: Function) -> bool {
+    /// Directly, through other functions or through a pointer.
+    pub fn may_recurse(&self, function: Function) -> bool {
+        // The runtime alone calls a region's body.
+        let is_forked = |user: &Value| Runtime::of(*user) == Some(Runtime::Fork);
+        let is_target = || has_address_taken(function) && !function.value().users().iter().any(is_forked);
         self.calls.is_recursive(function)
+            || (self.effects_of_function(function).contains(Effects::INDIRECT)
+                && function.attribute("kernel").is_none()
+                && is_target())
     }
 
-    /// Whether any of these functions, or of those that they reach, is recursive.
-    pub fn reaches_recursion(&self, functions: &[Function]) -> bool {
-        self.reached_from_all(functions).into_iter().any(|each| self.is_recursive(each))
+    /// Whether a recursion may run below any of these calls.
+    pub fn reaches_recursion(&self, calls: &[Value]) -> bool {
+        let callees: Vec<Function> = calls.iter().filter_map(|call| call.callee()).collect();
+        let uses_pointers = calls.iter().any(|&call| self.effects(call).contains(Effects::INDIRECT));
+        let below = if uses_pointers { self.own_functions() } else { self.reached_from_all(&callees) };
+        below.into_iter().any(|each| self.may_recurse(each))
     }
 
     pub fn never_recurses(&self, function: Function) -> bool {
@@ -116,6 +125,12 @@ impl Drop for Program {
             }
         }
     }
+}
+
+fn has_address_taken(function: Function) -> bool {
+    let only_calls =
+        |user: &Value| user.callee() == Some(function) && !user.arguments().contains(&function.value());
+    !function.value().users().iter().all(only_calls)
 }
 
 /// A copy in SSA form with its globalized locals back on the stack and its runtime calls on stand-ins.

@@ -4,7 +4,7 @@
 //! code: a store to a fixed address, which no branch steers a thread around and no lock precedes.
 
 use ompforge_llvm::{Block, Dominators, Op, Value, reachable};
-use ompforge_openmp::{Draft, Effects, Marker, Region, Runtime, Workshare, of_arguments_alone};
+use ompforge_openmp::{Draft, Effects, Marker, Region, Runtime, Schedule, Workshare, of_arguments_alone};
 use std::collections::HashSet;
 
 const TEXT: &str = "every thread of the parallel region writes this shared variable, which is a data race; \
@@ -16,25 +16,25 @@ pub fn warn_of_shared_writes(draft: &Draft) {
     let mut reported = HashSet::new();
     for (region, blocks) in regions.outermost.iter().filter(|(region, _)| has_several_threads(draft, *region))
     {
-        // The ends of paths that all threads take: through the region, and through each loop's iteration.
         let inside: HashSet<Block> = blocks.iter().copied().collect();
-        let leaves = |block: &&Block| block.successors().iter().any(|next| !inside.contains(next));
+        let next = |block: Block| block.successors().into_iter().filter(|next| inside.contains(next));
+        let leaves = |block: &&Block| next(**block).count() < block.successors().len();
         let [&end] = blocks.iter().filter(leaves).collect::<Vec<_>>()[..] else { continue };
-        let own =
-            shares.iter().filter(|share| share.place.crew() == Some(*region) && !has_one_iteration(share));
-        let loops = own.filter_map(|share| share.iteration_loop(&dominators)).map(|each| each.shape);
-        let loops: Vec<_> = loops.collect();
+        let instructions: Vec<Value> = blocks.iter().flat_map(|block| block.instructions()).collect();
+        // A region that asks for its size may run a loop only when it has one thread.
+        let asks = |each: &Value| {
+            matches!(Runtime::of(*each), Some(Runtime::NumThreads | Runtime::TeamSize | Runtime::ActiveLevel))
+        };
+        let shared_out =
+            |share: &&Workshare| share.place.crew() == Some(*region) && has_several_chunks(share, &shares);
+        let loops = shares.iter().filter(shared_out).filter_map(|share| share.iteration_loop(&dominators));
+        let loops: Vec<_> = if instructions.iter().any(asks) { Vec::new() } else { loops.collect() };
         let is_unavoidable = |store: Value| {
             let precedes = |end| dominators.block_dominates(store.block(), end);
-            precedes(end) || loops.iter().any(|shape| shape.defines(store) && precedes(shape.latch))
+            precedes(end) || loops.iter().any(|each| each.shape.defines(store) && precedes(each.shape.latch))
         };
-        let instructions: Vec<Value> = blocks.iter().flat_map(|block| block.instructions()).collect();
-        let locks: Vec<Value> = instructions.iter().copied().filter(|&each| may_lock(draft, each)).collect();
-        let after_locks: HashSet<Block> = reachable(locks.iter().map(|lock| lock.block()), |block| {
-            block.successors().into_iter().filter(|next| inside.contains(next))
-        })
-        .into_iter()
-        .collect();
+        let locks = instructions.iter().filter(|&&each| may_lock(draft, each)).map(|lock| lock.block());
+        let after_locks: HashSet<Block> = reachable(locks, next).into_iter().collect();
         for store in instructions.into_iter().filter(|each| each.has_op(Op::Store) && !each.is_ordered()) {
             let races = is_one_place(store) && is_unavoidable(store) && !after_locks.contains(&store.block());
             if races && reported.insert(store.operand(1)) {
@@ -50,8 +50,16 @@ fn has_several_threads(draft: &Draft, region: Region) -> bool {
         && draft.configuration.largest_team() > 1
 }
 
-fn has_one_iteration(share: &Workshare) -> bool {
-    share.last_iteration().is_some_and(Value::is_zero)
+/// A loop whose length is unknown is taken to be longer than one iteration.
+fn has_several_chunks(share: &Workshare, all: &[Workshare]) -> bool {
+    let whole = all.iter().find(|outer| outer.is_combined_with(share)).unwrap_or(share);
+    let last = whole.last_iteration().and_then(Value::as_int);
+    match share.schedule {
+        Schedule::Chunks(size) if !share.has_single_chunks() => {
+            size.as_int().zip(last).is_some_and(|(size, last)| size <= last)
+        }
+        _ => last != Some(0),
+    }
 }
 
 /// Whether what follows might run in one thread at a time.

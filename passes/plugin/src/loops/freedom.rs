@@ -30,6 +30,18 @@ pub fn teams_may_idle(rewrite: &Rewrite, distribute: &Plan) -> bool {
         && distribute.iterations.as_ref().is_some_and(is_all)
 }
 
+/// Whether a combined construct could find more threads in a team than `omp_get_max_threads` gave elsewhere.
+pub fn may_count_threads(rewrite: &Rewrite, inner: Option<&Plan>) -> bool {
+    let iterations = inner.and_then(|plan| plan.iterations.as_ref());
+    rewrite.observed.threads
+        || match iterations.map(|each| Carried::by_thread(&rewrite.draft, &[each])) {
+            Some(Carried::State) => true,
+            // A total over an unknown number of teams says nothing about one of them.
+            Some(Carried::PartialResults) => rewrite.draft.configuration.names_teams(),
+            _ => false,
+        }
+}
+
 /// Whether nothing happens once for each team, other than a reduction across them.
 pub fn only_loop_has_effects(draft: &Draft, shape: &Loop) -> bool {
     let regions = draft.regions();

@@ -5,7 +5,7 @@ use crate::reduce;
 use crate::team::Rewrite;
 use ompforge_gpu::{MAX_BLOCK_SIZE, threads_with_registers};
 use ompforge_llvm::Loop;
-use ompforge_openmp::{Advice, Draft, Grid, Runtime, Schedule};
+use ompforge_openmp::{Advice, Draft, Grid, Schedule};
 
 pub const BLOCK_SIZE: u32 = 256;
 /// About those of a large GPU.
@@ -27,11 +27,9 @@ pub fn spread_over_threads(rewrite: &mut Rewrite, plans: &mut [Plan]) {
     if !(unnamed && simple && plan.iterations.is_some()) {
         return;
     }
-    // Lanes in lockstep could wait for each other's lock for ever.
-    let locks = draft.runtime_calls().iter().any(|&(_, each)| each == Runtime::EnterCritical);
-    if locks || !freedom::teams_are_anonymous(rewrite, plan) {
+    if !freedom::teams_are_anonymous(rewrite, plan) {
         let text = "each team keeps one thread, because the program could tell teams apart: they act outside \
-                    the loop, carry a value between iterations, or read what atomics return";
+                    the loop, carry a value between iterations, or watch each other through atomics or locks";
         rewrite.missed("OF116", plan.share.call, text);
     } else {
         plan.strategy = Strategy::Spread;
@@ -57,7 +55,7 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     if rewrite.registers.is_some() && record_bytes.is_some() {
         rewrite.limit_teams(MOST_LIGHT_TEAMS);
     }
-    if team_size::follow_constant_requests(rewrite) || rewrite.observed.threads {
+    if team_size::follow_constant_requests(rewrite) || freedom::may_count_threads(rewrite, inner) {
         return;
     }
 

@@ -57,6 +57,7 @@ struct Plan {
 }
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {
+    team_size::fit_team_to_observers(rewrite);
     let dispatches = Dispatch::all(&rewrite.draft)?;
     let mut plans = plan(rewrite, &dispatches)?;
     if rewrite.options.enabled(Pass::Loops) {

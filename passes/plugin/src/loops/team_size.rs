@@ -5,7 +5,7 @@
 
 use super::geometry::{BLOCK_SIZE, has_stock_size, more_teams, set_block_size};
 use super::{Carried, Plan, freedom, weight};
-use crate::team::{FEWEST_WARP_TEAMS, Rewrite};
+use crate::team::{FEWEST_WARP_TEAMS, Rewrite, regions_with_observers};
 use ompforge_gpu::MAX_BLOCK_SIZE;
 use ompforge_llvm::{Expression, Op, Value};
 use ompforge_openmp::{Advice, Draft, Globalized, Marker, Reduction, Region, Runtime, of_arguments_alone};
@@ -32,7 +32,7 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
     let block_is_open = !follow_constant_requests(rewrite) && has_stock_size(rewrite);
     let names_threads = !block_is_open || !regions.iter().all(|region| region.has_whole_team());
     let carried = freedom::carried_by_anonymous_threads(rewrite, plans);
-    let may_grow = carried.is_some_and(|carried| carried < Carried::State);
+    let may_grow = carried.is_some_and(|carried| carried <= Carried::Leftovers);
     let may_shrink = match names_threads {
         true => carried == Some(Carried::Nothing) && !rewrite.observed.progress,
         false => !rewrite.observed.threads,
@@ -49,7 +49,22 @@ pub fn choose(rewrite: &mut Rewrite, plans: &[Plan]) {
         rewrite.draft.configuration.max_threads = MAX_BLOCK_SIZE.into();
         rewrite.advice.push(Advice::Widen { usual_threads, most_threads: MAX_BLOCK_SIZE });
     }
-    drop_idle_threads(rewrite, &regions);
+    let sees_team = rewrite.observed.hardware
+        || rewrite.draft.runtime_calls().iter().any(|&(_, runtime)| runtime == Runtime::MaxThreads);
+    if rewrite.was_generic() && !sees_team {
+        drop_idle_threads(rewrite, &regions);
+    }
+}
+
+/// Makes the region of an SPMD kernel a whole team if it has an unknown callee, so that one fork serves it.
+pub fn fit_team_to_observers(rewrite: &Rewrite) {
+    let draft = &rewrite.draft;
+    if rewrite.observed.hardware
+        && !rewrite.was_generic()
+        && !regions_with_observers(draft, draft.function).is_empty()
+    {
+        drop_idle_threads(rewrite, &users_regions(draft));
+    }
 }
 
 /// The outermost regions, other than that of a reduction across teams.
@@ -81,10 +96,8 @@ pub fn follow_constant_requests(rewrite: &mut Rewrite) -> bool {
 /// hardware's.
 fn drop_idle_threads(rewrite: &Rewrite, regions: &[Region]) -> Option<()> {
     let request = regions.first()?.requested_threads()?;
-    let sees_team = rewrite.observed.hardware
-        || rewrite.draft.runtime_calls().iter().any(|&(_, runtime)| runtime == Runtime::MaxThreads);
     let shared = regions.iter().all(|region| region.requested_threads() == Some(request));
-    let request = of_arguments_alone(request).filter(|_| shared && !sees_team && rewrite.was_generic())?;
+    let request = of_arguments_alone(request).filter(|_| shared)?;
     let b = rewrite.draft.function.prologue();
     Marker::MostThreads.call(&b, &[b.freeze(request.build(&b))]);
     let size = Marker::Size.get(&b);

@@ -3,15 +3,19 @@
 //! In a draft, the nesting level of every call is known. Only the outermost region has several threads.
 
 use super::locks;
-use crate::team::Rewrite;
+use crate::team::{Rewrite, regions_with_observers};
 use ompforge_llvm::{Builder, Value};
-use ompforge_openmp::{Marker, Place, Runtime};
+use ompforge_openmp::{Marker, Place, Region, Runtime};
 
 pub fn lower_constructs(rewrite: &mut Rewrite) {
     let regions = rewrite.draft.regions();
     let calls = rewrite.draft.runtime_calls();
     let placed: Vec<_> =
         calls.into_iter().map(|(call, runtime)| (call, runtime, regions.place(call))).collect();
+    let observed: Vec<Region> = regions_with_observers(&rewrite.draft, rewrite.draft.function)
+        .into_iter()
+        .map(|(_, region, _)| region)
+        .collect();
     for (call, runtime, place) in placed {
         let b = Builder::before(call);
         match runtime {
@@ -36,6 +40,10 @@ pub fn lower_constructs(rewrite: &mut Rewrite) {
             Runtime::SyncLanes => call.erase(),
             Runtime::HardwareThread if place.level > 0 => {
                 call.replace_and_erase(b.urem(Marker::Thread.get(&b), b.i32(rewrite.target.warp_size)));
+            }
+            // An unknown callee may have called `omp_set_num_threads`, and the runtime's state is kept for it.
+            Runtime::MaxThreads if place.region.is_some_and(|region| observed.contains(&region)) => {
+                call.retarget(Runtime::real_callee(call))
             }
             // The team needs only one thread, but a region that opened here would get the whole block.
             Runtime::MaxThreads if rewrite.is_sequential() => {

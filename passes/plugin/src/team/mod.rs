@@ -8,6 +8,7 @@ mod sync;
 
 pub use bind::{FEWEST_WARP_TEAMS, bind};
 pub use frame::{Frame, Home, Slot, shared_budget};
+pub use runtime_state::regions_with_observers;
 
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Location, Value};
@@ -121,7 +122,8 @@ impl Observed {
         let mut seen = Observed::default();
         for instruction in draft.function.instructions() {
             let effects = draft.program.effects(instruction);
-            seen.progress |= effects.contains(Effects::WATCHES);
+            seen.progress |=
+                effects.contains(Effects::WATCHES) || Runtime::of(instruction) == Some(EnterCritical);
             seen.crowding |= effects.contains(Effects::SCARCE);
             match Runtime::of(instruction) {
                 Some(ThreadNum | NumThreads | MaxThreads | AncestorThreadNum | TeamSize) => {

@@ -4,8 +4,8 @@
 //! and reductions stay rewritten.
 //!
 //! Once a callee has opened a nested region, the runtime runs every later fork in each thread on its own.
-//! So one fork encloses the whole kernel, whose sequential parts never look at the state. Only a region
-//! that is narrower than its team, as clang's SPMD kernels can have, gets a fork of its own.
+//! So one fork encloses the whole kernel, whose sequential parts never look at the state. Only an SPMD
+//! kernel's region with an `if` clause, or with a width that differs between teams, gets a fork of its own.
 
 use super::Rewrite;
 use ompforge_llvm::{Block, Builder, Function, Op, Value, reachable};
@@ -13,21 +13,25 @@ use ompforge_openmp::{Draft, Effects, Fork, Kernel, Marker, Obstacle, Refusal, R
 use std::collections::HashSet;
 
 pub struct Observers {
-    /// The regions with such calls: the call that says so, and the region's blocks.
     regions: Vec<(Value, Region, Vec<Block>)>,
     have_whole_team: bool,
 }
 
+/// The regions that hold a call that may look at the runtime's state: that call, the region and its blocks.
+pub fn regions_with_observers(draft: &Draft, function: Function) -> Vec<(Value, Region, Vec<Block>)> {
+    let observes = |&call: &Value| {
+        Runtime::of(call).is_none() && draft.program.effects(call).intersects(Effects::OBSERVES)
+    };
+    let observed = Regions::of(function).outermost.into_iter().filter_map(|(region, blocks)| {
+        let call = blocks.iter().flat_map(|block| block.instructions()).find(observes)?;
+        Some((call, region, blocks))
+    });
+    observed.collect()
+}
+
 impl Observers {
     pub fn find(draft: &Draft, function: Function) -> Observers {
-        let observes = |&call: &Value| {
-            Runtime::of(call).is_none() && draft.program.effects(call).intersects(Effects::OBSERVES)
-        };
-        let observed = Regions::of(function).outermost.into_iter().filter_map(|(region, blocks)| {
-            let call = blocks.iter().flat_map(|block| block.instructions()).find(observes)?;
-            Some((call, region, blocks))
-        });
-        let regions: Vec<_> = observed.collect();
+        let regions = regions_with_observers(draft, function);
         Observers { have_whole_team: regions.iter().all(|(_, region, _)| region.has_whole_team()), regions }
     }
 

@@ -34,11 +34,11 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
 fn beside_recursion(program: &Program) -> HashSet<Function> {
     let functions = program.own_functions();
     let recursive: Vec<Function> =
-        functions.iter().copied().filter(|&each| program.is_recursive(each)).collect();
+        functions.iter().copied().filter(|&each| program.may_recurse(each)).collect();
     if recursive.is_empty() {
         return HashSet::new();
     }
-    let above = functions.into_iter().filter(|&each| program.reaches_recursion(&[each]));
+    let above = functions.into_iter().filter(|&each| program.reaches_recursion(&each.calls()));
     above.chain(program.reached_from_all(&recursive)).collect()
 }
 
@@ -54,7 +54,7 @@ pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
         let budget = shared_budget(program, target, kernel.function, true);
         let locals = program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in);
         let (recurring, others): (Vec<_>, Vec<_>) =
-            locals.partition(|local| program.is_recursive(local.call.function()));
+            locals.partition(|local| program.may_recurse(local.call.function()));
         recurring.iter().for_each(add_second_release);
         split_at_budget(with_sizes(others), budget).1.iter().for_each(|(local, _)| hide_size(local));
     }

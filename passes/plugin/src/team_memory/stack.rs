@@ -3,7 +3,7 @@
 //! A GPU reserves the largest stack for every thread that it can run. Where it cannot add up the frames,
 //! because of recursion, NVIDIA gives a thread 1 KiB in all.
 
-use ompforge_llvm::{Function, Op, Uses, Value};
+use ompforge_llvm::{Op, Uses, Value};
 use ompforge_openmp::{Draft, Globalized};
 
 /// For a kernel's locals whose addresses get away.
@@ -19,8 +19,7 @@ pub fn overflow(draft: &Draft, leaving: impl Fn(Value) -> bool) -> Vec<Value> {
     let ours = objects.filter(|&object| object.has_tag(Globalized::TAG) && !leaving(object));
     let sized: Vec<(Value, u64)> =
         ours.filter_map(|object| Some((object, object.allocated_bytes()?))).collect();
-    let callees: Vec<Function> = draft.function.calls().into_iter().filter_map(Value::callee).collect();
-    if !sized.is_empty() && draft.program.reaches_recursion(&callees) {
+    if !sized.is_empty() && draft.program.reaches_recursion(&draft.function.calls()) {
         return sized.into_iter().map(|(object, _)| object).collect();
     }
     let (escaping, others): (Vec<_>, Vec<_>) =
