@@ -18,14 +18,17 @@ int prepare_row(int *row, int length);
 
 int main(void) {
   int a[ROWS][N] = {0}, b[ROWS][N];
-#pragma omp target teams distribute
+  int total = 0;
+#pragma omp target teams distribute reduction(+ : total)
   for (int row = 0; row < ROWS; row++) {
     // KEPT:      callee-in-another-file.c:[[@LINE+2]]:{{.*}} stays in generic mode: 'prepare_row' is called
     // KEPT-SAME: define it in this file, or build with -foffload-lto [OF200]
     int first = prepare_row(a[row], N);
 #pragma omp parallel for
     for (int i = 0; i < N; i++) b[row][i] = first + a[row][N - 1 - i];
+    total += first;
   }
+  EXPECT(total == ROWS);
   for (int row = 0; row < ROWS; row++)
     for (int i = 0; i < N; i++) EXPECT(b[row][i] == N - i + (i == N - 1));
 }

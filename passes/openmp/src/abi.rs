@@ -9,6 +9,8 @@ pub(crate) const CONFIGURATION: &str = "bbbiiiiii";
 pub(crate) const LAUNCH_ARGUMENTS: &str = "iippppppllaai";
 pub(crate) const LAUNCH_ARGUMENTS_VERSION: i64 = 3;
 
+pub(crate) const ENTRY_PREFIX: &str = ".offloading.entry.";
+
 /// An entry in the host's table of kernels, variables and requirements, by field number.
 pub(crate) struct Entry {
     fields: &'static str,

@@ -82,7 +82,7 @@ impl Launch {
 
     /// Whether the program `requires unified_shared_memory`, so that a kernel can reach any host variable.
     pub fn memory_is_unified(host: Module) -> bool {
-        let entries = host.globals().into_iter().filter(|each| each.name().starts_with(".offloading.entry."));
+        let entries = host.globals().into_iter().filter(|each| each.name().starts_with(abi::ENTRY_PREFIX));
         let requires_it = |entry: Value| {
             let layout = abi::Entry::layout(entry.ty())?;
             let [flags, data] = [layout.flags, layout.data].map(|field| entry.element(field)?.as_int());

@@ -70,6 +70,12 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     changed
 }
 
+/// The kernels that a device link may yet rewrite.
+pub fn waiting_for_link(module: Module) -> Vec<Function> {
+    let kernels = Kernel::all(module).into_iter().filter(|_| !Runtime::is_linked_into(module));
+    kernels.filter(|kernel| is_due(kernel, Stage::LinkStart)).map(|kernel| kernel.function).collect()
+}
+
 /// The device link may bring the callee that stopped the compile step. The driver may also repeat that step.
 fn is_due(kernel: &Kernel, stage: Stage) -> bool {
     let kept = kernel.function.attribute(KEPT);

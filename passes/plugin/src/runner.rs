@@ -49,7 +49,8 @@ impl Runner {
         is_gpu_module(module)
             && kernels::PASSES.into_iter().any(|pass| self.wants(pass))
             && match self.stage {
-                Stage::CompileStart | Stage::LinkStart => shelter::choose(module),
+                Stage::CompileStart => shelter::choose(module, &kernels::waiting_for_link(module)),
+                Stage::LinkStart => shelter::choose(module, &[]),
                 Stage::CompileEnd => {
                     shelter::warn_of_link_without_plugin(module);
                     team_memory::merge_across_objects(module) | shelter::prepare_for_link(module)

@@ -36,15 +36,17 @@ pub fn always(function: Function) {
 }
 
 /// Shelters rewritten kernels, and all functions that no other user of the runtime reaches. Those users
-/// need `openmp-opt` to see their callees. Returns whether any function is sheltered.
-pub fn choose(module: Module) -> bool {
+/// need `openmp-opt` to see their callees, unless they are `waiting` for the device link, which runs it too.
+/// Returns whether any function is sheltered.
+pub fn choose(module: Module, waiting: &[Function]) -> bool {
     let program = Program::new(module);
-    let rewritten: HashSet<Function> =
-        Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function).collect();
+    let rewritten =
+        Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function);
+    let spared: HashSet<Function> = rewritten.chain(program.reached_from_all(waiting)).collect();
     let functions = program.own_functions();
     let is_settled = |each: &Function| each.attribute(SHELTERED).as_deref() == Some(ALWAYS);
     let uses_runtime = |each: &Function| {
-        !rewritten.contains(each)
+        !spared.contains(each)
             && !is_settled(each)
             && program.effects_of_function(*each).contains(Effects::RUNTIME)
     };
