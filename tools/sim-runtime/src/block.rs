@@ -13,6 +13,8 @@ use crate::warp::{Operation, Warp, members};
 /// The most memory accesses that a thread makes before the others get a turn.
 const LONG_BUDGET: u32 = 1 << 16;
 const SHORT_BUDGET: u32 = 12;
+/// A warp that waits for another in a loop of warp operations never uses up a budget.
+const MOST_STEPS_IN_TURN: u32 = 4096;
 const MAX_REPORTED_GROUPS: usize = 16;
 
 pub struct Block {
@@ -49,7 +51,10 @@ impl Block {
         let launch = &self.team.launch;
         let warp = &mut self.warps[launch.random_member(ready)];
         let calm = launch.random_below(2) == 0;
-        while warp.runnable != 0 {
+        for _ in 0..MOST_STEPS_IN_TURN {
+            if warp.runnable == 0 {
+                break;
+            }
             let long = calm || launch.random_below(2) == 0;
             match warp.step(if long { LONG_BUDGET } else { launch.random_below(SHORT_BUDGET) }) {
                 Pause::Exited => launch.stale_polls.set(0),
