@@ -8,14 +8,14 @@
 enum { ROWS = 1100, MOST = 2 };
 int cells[ROWS][2];
 
-void by_reduction(void) {
+void by_reduction(int step) {
   int teams = 0;
 #pragma omp target teams reduction(+ : teams)
   {
-    teams++;
     // CHECK: counted-teams.c:[[@LINE+1]]:{{.*}} [OF116]
 #pragma omp distribute
     for (int row = 0; row < ROWS; row++) cells[row][0] = row;
+    teams += step;
   }
   EXPECT(teams <= MOST);
 }
@@ -95,4 +95,4 @@ void cannot_count(void) {
   EXPECT(count == ROWS && sum == ROWS);
 }
 
-int main(void) { by_reduction(), by_effect(), by_first_iteration(), while_they_run(), behind_a_lock(), cannot_count(); }
+int main(void) { by_reduction(1), by_effect(), by_first_iteration(), while_they_run(), behind_a_lock(), cannot_count(); }

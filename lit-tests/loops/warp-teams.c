@@ -93,8 +93,12 @@ void by_atomic(void) {
   EACH_ROW {
     sums[row] = 0;
 #pragma omp parallel num_threads(64)
+    {
+#pragma omp for nowait
+      for (int i = 0; i < 3; i++) {}
 #pragma omp atomic
-    sums[row]++;
+      sums[row]++;
+    }
   }
   EXPECT_ALL(64);
 }

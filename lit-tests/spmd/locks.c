@@ -27,8 +27,9 @@ int main(void) {
   {
     omp_init_lock(&lock);
 #pragma omp parallel for
+    for (int i = 0; i < N; i++) add(&lock, &sum, i);
+#pragma omp parallel for
     for (int i = 0; i < N; i++) {
-      add(&lock, &sum, i);
       while (!omp_test_lock(&lock)) {}
       sum++;
       omp_unset_lock(&lock);

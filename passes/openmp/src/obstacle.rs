@@ -10,7 +10,8 @@ pub enum Obstacle {
     )]
     UnknownSequentialCall(String),
     #[error(
-        "{0} may use the runtime in a nested region, or one with num_threads or if; define it in this file"
+        "{0} may use the runtime in a nested region, or one with num_threads or if; define it in this file, \
+         or build with -foffload-lto"
     )]
     UnknownCallInNarrowRegion(String),
     #[error("'{0}' needs the device runtime's own state; remove the construct or call from the kernel")]

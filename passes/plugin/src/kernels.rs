@@ -9,7 +9,7 @@ use crate::team::{self, Rewrite};
 use crate::{loops, races, reduce, spmd, team_memory};
 use ompforge_gpu::{LaunchBounds, Target, set_launch_bounds};
 use ompforge_llvm::{Diagnostic, Function, Location, Module};
-use ompforge_openmp::{Draft, Kernel, Mode, Obstacle, Program, Refusal, Runtime};
+use ompforge_openmp::{Draft, Effects, Kernel, Mode, Obstacle, Program, Refusal, Runtime};
 use ompforge_options::{Options, Pass};
 use std::collections::BTreeSet;
 
@@ -48,9 +48,6 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
                 report(&kernel, &refusal, options);
                 if stage == Stage::CompileStart {
                     kernel.function.set_attribute(KEPT, refusal.obstacle.id());
-                    if is_due(&kernel, Stage::LinkStart) {
-                        reduce::keep_combiners_for_link(&program, &kernel);
-                    }
                 }
                 kept.push(kernel);
             }
@@ -61,8 +58,14 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
         team_memory::hold_llvm_to_budget(&program, &kept);
     }
     drop(program);
+    let marked_combiners = match stage {
+        Stage::CompileStart => reduce::keep_combiners_for_link(&waiting_for_link(module)),
+        Stage::LinkStart => reduce::release_combiners(module),
+        _ => false,
+    };
     // A draft that was thrown away may leave functions and variables behind too.
-    let changed = replaced_locks || moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
+    let changed =
+        replaced_locks || marked_combiners || moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
     // At the link, LLVM may yet add calls of runtime functions that are unused now.
     if changed && stage != Stage::LinkStart {
         module.run_passes("globaldce");
@@ -70,19 +73,31 @@ pub fn run(module: Module, stage: Stage, options: &Options, chosen: &[Pass]) -> 
     changed
 }
 
-/// The kernels that a device link may yet rewrite.
+/// The kernels that a device link may yet rewrite, and the users of the runtime that it may inline into one.
 pub fn waiting_for_link(module: Module) -> Vec<Function> {
-    let kernels = Kernel::all(module).into_iter().filter(|_| !Runtime::is_linked_into(module));
-    kernels.filter(|kernel| is_due(kernel, Stage::LinkStart)).map(|kernel| kernel.function).collect()
+    if Runtime::is_linked_into(module) {
+        return Vec::new();
+    }
+    let kernels = Kernel::all(module).into_iter().filter(|kernel| is_due(kernel, Stage::LinkStart));
+    let program = Program::new(module);
+    let is_callee = |each: &Function| {
+        let is_exported = !each.value().is_local_symbol() && each.attribute("kernel").is_none();
+        is_exported && program.effects_of_function(*each).contains(Effects::RUNTIME)
+    };
+    let callees = program.own_functions().into_iter().filter(is_callee);
+    program.reached_from_all(&kernels.map(|kernel| kernel.function).chain(callees).collect::<Vec<_>>())
 }
 
 /// The device link may bring the callee that stopped the compile step. The driver may also repeat that step.
 fn is_due(kernel: &Kernel, stage: Stage) -> bool {
     let kept = kernel.function.attribute(KEPT);
+    let unknown_callees = [Obstacle::UnknownSequentialCall, Obstacle::UnknownCallInNarrowRegion];
     !kernel.is_rewritten()
         && match stage {
             Stage::CompileStart => kept.is_none(),
-            Stage::LinkStart => kept.as_deref() == Some(Obstacle::UnknownSequentialCall(String::new()).id()),
+            Stage::LinkStart => {
+                unknown_callees.iter().any(|each| kept.as_deref() == Some(each(String::new()).id()))
+            }
             _ => true,
         }
 }

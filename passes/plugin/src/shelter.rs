@@ -42,7 +42,7 @@ pub fn choose(module: Module, waiting: &[Function]) -> bool {
     let program = Program::new(module);
     let rewritten =
         Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function);
-    let spared: HashSet<Function> = rewritten.chain(program.reached_from_all(waiting)).collect();
+    let spared: HashSet<Function> = rewritten.chain(waiting.iter().copied()).collect();
     let functions = program.own_functions();
     let is_settled = |each: &Function| each.attribute(SHELTERED).as_deref() == Some(ALWAYS);
     let uses_runtime = |each: &Function| {

@@ -3,7 +3,7 @@
 //! Each such operation, and each call that may lead to one, is bracketed by `enter(position)` and `leave()`.
 //! Positions follow the order in which a GPU runs divergent code: both sides of a branch before the join,
 //! and a whole loop before its exits. On AMD, lanes also meet at fences, where the OpenMP runtime counts on
-//! lockstep, and at the end of every iteration of a loop that holds a meeting.
+//! lockstep, at a compare-and-swap, lest one run ahead and take a lock, and at the end of every iteration of a loop that holds a meeting.
 
 use std::collections::HashSet;
 
@@ -45,7 +45,7 @@ impl Meetings {
 
     fn at(&self, instruction: Value) -> bool {
         match instruction.opcode() {
-            opcode::FENCE => self.amd,
+            opcode::FENCE | opcode::CMPXCHG => self.amd,
             opcode::CALL => match instruction.callee().as_function() {
                 Some(function) => self.functions.contains(&function),
                 None => instruction.callee().as_inline_asm().is_none(),

@@ -21,12 +21,15 @@ pub use regroup::plain_updates;
 pub use runtime_length::{reject_unsupported, repair_combiners};
 
 use crate::team::Rewrite;
-use ompforge_llvm::{Builder, Function};
-use ompforge_openmp::{Draft, Item, Kernel, Marker, Program, Reduction, Refusal, Runtime, combiner_of};
+use ompforge_llvm::{Builder, Function, Module};
+use ompforge_openmp::{Draft, Item, Marker, Reduction, Refusal, Runtime, combiner_of};
 use record::Record;
 
 /// A longer array would not stay in registers.
 const SHORT_ARRAY_BYTES: u64 = 256;
+
+/// On a combiner that is `noinline` only until the device link.
+const KEPT_APART: &str = "ompforge-kept-apart";
 
 fn is_long(item: &Item) -> bool {
     item.has_computed_length() || (item.is_array() && item.bytes > Some(SHORT_ARRAY_BYTES))
@@ -42,13 +45,28 @@ pub fn bytes_across_teams(draft: &Draft) -> Option<u64> {
     Some(reduction.items.iter().filter(|item| !is_long(item)).filter_map(|item| item.bytes).sum())
 }
 
-/// Where the device link will optimize, keeps LLVM from dissolving a kernel's combiners before then.
-pub fn keep_combiners_for_link(program: &Program, kernel: &Kernel) {
-    let calls = program.reached_from(kernel.function).into_iter().flat_map(Runtime::calls_in);
-    let unlinked = calls.filter(|&(call, runtime)| {
-        matches!(runtime, Runtime::Reduce { .. }) && Runtime::real_callee(call).is_declaration()
-    });
-    unlinked.filter_map(|(call, _)| combiner_of(call)).for_each(Function::keep_apart);
+/// Keeps LLVM from dissolving these functions' combiners before the device link has read them.
+/// Returns whether there were any.
+pub fn keep_combiners_for_link(waiting: &[Function]) -> bool {
+    let calls = waiting.iter().copied().flat_map(Runtime::calls_in);
+    let reductions = calls.filter(|(_, runtime)| matches!(runtime, Runtime::Reduce { .. }));
+    let combiners: Vec<Function> = reductions.filter_map(|(call, _)| combiner_of(call)).collect();
+    for combiner in combiners.iter().filter(|each| !each.has_flag("noinline")) {
+        combiner.set_attribute(KEPT_APART, "");
+    }
+    combiners.iter().for_each(|combiner| combiner.keep_apart());
+    !combiners.is_empty()
+}
+
+/// For the reductions that the link has left to the runtime. Returns whether there were any.
+pub fn release_combiners(module: Module) -> bool {
+    let kept: Vec<Function> =
+        module.functions().into_iter().filter(|each| each.attribute(KEPT_APART).is_some()).collect();
+    for combiner in &kept {
+        combiner.remove_attribute(KEPT_APART);
+        combiner.remove_flags(&["noinline"]);
+    }
+    !kept.is_empty()
 }
 
 pub fn lower(rewrite: &mut Rewrite) -> Result<(), Refusal> {

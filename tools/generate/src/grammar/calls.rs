@@ -24,12 +24,6 @@ const POSIX_NAMES: [&str; 12] = [
 const STEMS: [&str; 7] =
     ["$_f", "$_f", "$_f", "$_reduction_func", "$_omp_outlined", "$_kmpc_barrier", "$_omp_in_parallel"];
 
-fn reduces(body: &[Node]) -> bool {
-    let is_reduction = |clause: &String| clause.starts_with("reduction");
-    let mut nodes = body.iter().flat_map(Node::walk);
-    nodes.any(|node| matches!(node, Node::Directive(_, clauses) if clauses.iter().any(is_reduction)))
-}
-
 impl Generator {
     /// One of the names that the program has not used yet.
     pub(super) fn library_name(&self, names: &[&'static str], percent: u64) -> Option<String> {
@@ -88,9 +82,6 @@ impl Generator {
                 self.library_name(&POSIX_NAMES, percent).unwrap_or_else(|| self.name(self.pick(&STEMS)));
             nodes.extend((home == Home::OtherFile).then_some(Node::Note(Note::NeedsOneRuntime)));
             let (signature, body) = (format!("void {name}({parameters})"), block(self, &inner));
-            // On LLVM 19, the link finds such a reduction in a shape that is optimized past recognition.
-            let reaches_link = home == Home::OtherFile && scope.callees == Callees::Unknown;
-            nodes.extend((reaches_link && reduces(&body)).then_some(Node::Note(Note::MayBeRefused("OF206"))));
             nodes.push(Node::Function(Function { home, name: name.clone(), signature, body }));
             name
         };

@@ -142,6 +142,8 @@ impl Generator {
             // Stock code reads omp_orig while another thread combines into it.
             (c_type, operator) = match !scope.may_meet_stock_runtime() && self.uses(Feature::OmpOrig, 33) {
                 true => ("long", "longer"),
+                // It also loses bytes of an item whose size is odd.
+                false if scope.may_meet_stock_runtime() => ("Best", "better"),
                 false => self.pick(&[("Best", "better"), ("Colour", "blend")]),
             };
         }
