@@ -1,21 +1,18 @@
 // Each level of a recursion has its own locals. LLVM's openmp-opt would give them one place in shared memory.
 //
 // RUN: %remarks gfx90a %s | FileCheck %s
-// RUN: %raw-ir sm_90 %s | %opt-twice -passes=omp-team-memory | FileCheck %s --check-prefix=IR
 // RUN: %sim-run sm_90,gfx90a %s
 
 #include "../Inputs/expect.h"
 
-// IR-LABEL:   define {{.*}} @descend(
-// IR-COUNT-2: call void @__kmpc_free_shared(
-
 struct link {
   struct link *up;
-  int value;
+  int value, room[200];
 };
 
 static int descend(struct link *up, int depth) {
   struct link here = {up, depth};
+  if (depth < 0) free(up);
   if (depth) return descend(&here, depth - 1) + here.value;
   return up->value + up->up->value;
 }

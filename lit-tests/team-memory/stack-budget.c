@@ -1,6 +1,7 @@
 // Locals that stock clang keeps on the heap return to the stack only as far as a GPU's stack bears them.
 //
-// RUN: %raw-ir gfx90a %s | %opt-twice -passes=omp-team-memory | FileCheck %s
+// RUN: %raw-ir sm_90 %s | %opt-twice -passes=omp-team-memory > %t.ll
+// RUN: FileCheck %s < %t.ll && FileCheck %s --check-prefix=LENT < %t.ll
 // RUN: %sim-run sm_90,gfx90a %s
 
 #include "../Inputs/expect.h"
@@ -55,5 +56,16 @@ void recursion(int depth) {
   for (int i = 0; i < 2; i++) out[i] = descend(&views[i], depth);
   EXPECT(out[0] == 499 + 127 * (depth + 1) && out[1] == out[0]);
 }
+
+// No address of these is kept, so stock clang has them on the stack too.
+static int *advanced(int *values) { return values[0]++, values; }
+
+// LENT-LABEL: define {{.*}} @only_lends(
+// LENT:       alloca [64 x i8]
+int only_lends(int *above, int depth) {
+  int values[16] = {above[0]};
+  return depth ? only_lends(advanced(values), depth - 1) + values[0] : 0;
+}
+#pragma omp declare target(only_lends)
 
 int main(void) { sizes(), recursion(5); }

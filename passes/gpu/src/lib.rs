@@ -98,6 +98,15 @@ impl Target {
         }
     }
 
+    /// How much of the locals that stock clang may keep on the heap a recursive function's frame can bear.
+    /// NVIDIA gives a recursion 1 KiB in all, and AMD 16.
+    pub fn bytes_in_recursive_frame(self) -> u64 {
+        match self.vendor {
+            Vendor::Nvidia => 32,
+            Vendor::Amd => 512,
+        }
+    }
+
     /// The block size that clang and libomptarget use when the program names none.
     pub fn stock_block_size(self) -> u32 {
         match self.vendor {

@@ -40,10 +40,6 @@ impl Globalized {
         }
     }
 
-    pub fn releases(self) -> Vec<Value> {
-        releases(self.call).collect()
-    }
-
     /// Returns the alloca.
     pub fn move_to_stack(self) -> Value {
         releases(self.call).for_each(Value::erase);

@@ -2,9 +2,9 @@
 
 use crate::effects::CallGraph;
 use crate::runtime::STAND_IN;
-use crate::{ConstantCopy, Effects, Globalized, Marker, Runtime, marker};
+use crate::{ConstantCopy, Effects, Globalized, Library, Marker, Runtime, marker};
 use ompforge_gpu::is_math_library;
-use ompforge_llvm::{Builder, Function, Global, Module, Value};
+use ompforge_llvm::{Builder, Function, Global, Module, Op, Uses, Value, reachable};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
@@ -104,10 +104,51 @@ impl Program {
         copy
     }
 
+    fn tidied(&self, function: Function) -> Function {
+        *self.tidied.borrow_mut().entry(function).or_insert_with(|| self.working_copy(function))
+    }
+
+    /// The size of a function's globalized locals whose addresses it, or a callee, stores or hands to unknown code.
+    /// LLVM returns the others to the stack.
+    pub fn escaping_bytes(&self, function: Function) -> u64 {
+        let locals = self
+            .tidied(function)
+            .with_op(Op::Alloca)
+            .into_iter()
+            .filter(|each| each.has_tag(Globalized::TAG));
+        locals.filter(|&local| self.escapes(local)).filter_map(Value::allocated_bytes).sum()
+    }
+
+    fn escapes(&self, local: Value) -> bool {
+        let mut escapes = false;
+        reachable([local], |pointer| {
+            let (uses, mut aliases) = (Uses::of(pointer), Vec::new());
+            escapes |= uses.escapes.iter().any(|each| !each.has_op(Op::Return));
+            for call in uses.calls {
+                // A callee may return what it was given.
+                aliases.extend(call.ty().is_pointer().then_some(call));
+                if Library::of(call).is_some() || Runtime::of(call).is_some() {
+                    continue;
+                }
+                let callee = call.callee().filter(|callee| callee.has_final_body() && !callee.is_variadic());
+                escapes |= callee.is_none();
+                let parameters = callee.map(|callee| self.tidied(callee).parameters()).unwrap_or_default();
+                let passed = call
+                    .arguments()
+                    .into_iter()
+                    .zip(parameters)
+                    .filter(|(each, _)| uses.derived.contains(each));
+                aliases.extend(passed.map(|(_, parameter)| parameter));
+            }
+            aliases
+        });
+        escapes
+    }
+
     /// Inlines a tidied copy of the callee. Returns the number of instructions that this added.
     pub(crate) fn inline(&self, call: Value) -> Option<usize> {
         let callee = call.callee()?;
-        let copy = *self.tidied.borrow_mut().entry(callee).or_insert_with(|| self.working_copy(callee));
+        let copy = self.tidied(callee);
         call.set_operand(call.operands().len() - 1, copy.value());
         call.inline().then(|| copy.instructions().len())
     }

@@ -14,70 +14,61 @@ pub fn keep_unseen_locals_on_stack(module: Module) -> bool {
     let functions = reachable(Runtime::Allocate.callers(module).into_iter().map(Value::function), |_| None);
     let program = Program::new(module);
     let alone = |function: &Function| !program.effects_of_function(*function).contains(Effects::SYNCHRONIZES);
-    let mut functions: Vec<Function> = functions.into_iter().filter(alone).collect();
-    if !functions.is_empty() {
-        let beside_recursion = beside_recursion(&program);
-        functions.retain(|function| !beside_recursion.contains(function));
-    }
+    let crowded = too_large_for_recursion(&program, &functions);
+    crowded.iter().copied().for_each(shelter::always);
+    let functions = functions.into_iter().filter(|function| alone(function) && !crowded.contains(function));
     let fitting = |function| split_at_budget(with_sizes(Globalized::all_in(function)), FUNCTION_BYTES).0;
-    let locals: Vec<Globalized> = functions.into_iter().flat_map(fitting).map(|(local, _)| local).collect();
+    let locals: Vec<Globalized> = functions.flat_map(fitting).map(|(local, _)| local).collect();
     let constants: Vec<ConstantCopy> =
         ConstantCopy::all(module).into_iter().filter(|each| alone(&each.owner)).collect();
     drop(program);
     constants.iter().for_each(|each| each.move_to_stack(each.owner));
     let owners = reachable(locals.iter().map(|local| local.call.function()), |_| None);
     owners.into_iter().filter(|owner| has_cycle(&owner.blocks())).for_each(shelter::always);
-    locals.into_iter().map(Globalized::move_to_stack).count() + constants.len() > 0
+    locals.into_iter().map(Globalized::move_to_stack).count() + constants.len() + crowded.len() > 0
 }
 
-/// The functions whose frames may share a stack with those of a recursion.
-fn beside_recursion(program: &Program) -> HashSet<Function> {
-    let functions = program.own_functions();
+/// Those of `functions` whose locals must stay on the heap. LLVM's openmp-opt must not see them either, since
+/// it would give all levels of a recursion one copy.
+fn too_large_for_recursion(program: &Program, functions: &[Function]) -> HashSet<Function> {
+    if functions.is_empty() {
+        return HashSet::new();
+    }
     let recursive: Vec<Function> =
-        functions.iter().copied().filter(|&each| program.may_recurse(each)).collect();
+        program.own_functions().into_iter().filter(|&each| program.may_recurse(each)).collect();
     if recursive.is_empty() {
         return HashSet::new();
     }
-    let above = functions.into_iter().filter(|&each| program.reaches_recursion(&each.calls()));
-    above.chain(program.reached_from_all(&recursive)).collect()
+    let below: HashSet<Function> = program.reached_from_all(&recursive).into_iter().collect();
+    let shares_stack = |each: &Function| below.contains(each) || program.reaches_recursion(&each.calls());
+    let is_large = |each: &Function| {
+        Target::of(*each)
+            .is_some_and(|target| program.escaping_bytes(*each) > target.bytes_in_recursive_frame())
+    };
+    functions.iter().copied().filter(shares_stack).filter(is_large).collect()
 }
 
 fn with_sizes(locals: impl IntoIterator<Item = Globalized>) -> Vec<(Globalized, u64)> {
     locals.into_iter().map(|local| (local, local.bytes)).collect()
 }
 
-/// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit, and
-/// even if a recursion needs it once for each level. This keeps it from both.
+/// LLVM's openmp-opt moves every local of constant size that it can to shared memory, with no limit.
+/// This hides the sizes of those past a kernel's budget.
 pub fn hold_llvm_to_budget(program: &Program, kernels: &[Kernel]) {
     for kernel in kernels {
         let Some(target) = Target::of(kernel.function) else { continue };
         let budget = shared_budget(program, target, kernel.function, true);
         let locals = program.reached_from(kernel.function).into_iter().flat_map(Globalized::all_in);
-        let (recurring, others): (Vec<_>, Vec<_>) =
-            locals.partition(|local| program.may_recurse(local.call.function()));
-        recurring.iter().for_each(add_second_release);
-        split_at_budget(with_sizes(others), budget).1.iter().for_each(|(local, _)| hide_size(local));
+        split_at_budget(with_sizes(locals), budget).1.iter().for_each(|(local, _)| hide_size(local));
     }
 }
 
-/// LLVM then leaves the local out of shared memory, but may still return it to the stack.
-fn add_second_release(local: &Globalized) {
-    let [release] = local.releases()[..] else { return };
-    let b = Builder::before(release);
-    b.if_then(b.not(b.is_zero(hidden(&b, "local.never", b.i32(0)))), |b| {
-        b.copy(release);
-        b.intrinsic("llvm.trap", &[], &[]);
-    });
-}
-
-fn hidden(b: &Builder, name: &str, constant: Value) -> Value {
-    let load = b.load(constant.ty(), b.module().add_global(name, constant, 1).value());
-    load.set_volatile();
-    load
-}
-
 fn hide_size(local: &Globalized) {
-    local.call.set_operand(0, hidden(&Builder::before(local.call), "local.size", local.call.operand(0)));
+    let b = Builder::before(local.call);
+    let size = local.call.operand(0);
+    let hidden = b.load(size.ty(), b.module().add_global("local.size", size, 1).value());
+    hidden.set_volatile();
+    local.call.set_operand(0, hidden);
     let text = format!(
         "variable of {} bytes is too large for shared memory and stays on the device heap; shrink it for speed",
         local.bytes

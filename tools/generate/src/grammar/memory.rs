@@ -110,8 +110,6 @@ impl Generator {
         let name = self.name("$_descend");
         let body = [
             format!("u64 here[{words} + 1] = {{(u64)parent}}, sum = 0;"),
-            // Without a call that might synchronize, openmp-opt returns the local to the stack in some builds.
-            "if (depth < 0) free(parent);".into(),
             format!("for (int e = 1; e <= {words}; e++) here[e] = seed + e * depth;"),
             format!("if (depth) return mix({name}(here, depth - 1, seed + 1), here[1 + depth % {words}]);"),
             format!(
