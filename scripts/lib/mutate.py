@@ -52,7 +52,13 @@ def build(llvm: str) -> None:
 
 def passes(llvm: str, tests: list[str]) -> bool:
     paths = [REPOSITORY / "lit-tests" / test for test in tests]
-    command: list[str | Path] = ["timeout", str(TEST_SECONDS * len(tests)), REPOSITORY / "scripts/lit", llvm, *paths]
+    command: list[str | Path] = [
+        "timeout",
+        str(TEST_SECONDS * len(tests)),
+        REPOSITORY / "scripts/lit",
+        llvm,
+        *paths,
+    ]
     environment = os.environ | {"OMPFORGE_LIBRARY_DIR": str(COPY / "lib")}
     return subprocess.run(command, env=environment, capture_output=True, check=False).returncode == 0
 
