@@ -8,7 +8,6 @@
 
 mod abi;
 mod advice;
-mod assertions;
 mod constant_copies;
 mod draft;
 mod effects;
@@ -29,7 +28,6 @@ mod runtime;
 mod workshare;
 
 pub use advice::{Advice, Grid};
-pub use assertions::functions_with_assertions;
 pub use constant_copies::ConstantCopy;
 pub use draft::Draft;
 pub use effects::Effects;

@@ -6,8 +6,6 @@ mod bisect;
 mod fp_strict;
 mod host;
 mod kernels;
-mod lds;
-mod lds_facts;
 mod loops;
 mod races;
 mod reduce;
@@ -33,7 +31,7 @@ impl Plugin for Ompforge {
         let _ = env_logger::try_init_from_env("OMPFORGE_LOG");
         builder.add_module_pipeline_parsing_callback(|element, passes| {
             if element == "lds-facts" {
-                add_pass(passes, lds_facts::print);
+                add_pass(passes, ompforge_lds::facts::print);
                 return PipelineParsing::Parsed;
             }
             let Some(runner) = named_runner(element) else { return PipelineParsing::NotParsed };
@@ -47,7 +45,7 @@ impl Plugin for Ompforge {
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
         builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));
         if options("").enabled(Pass::Lds) {
-            builder.add_full_lto_last_ep_callback(|_, _| lds::replace_stock_lowering());
+            builder.add_full_lto_last_ep_callback(|_, _| ompforge_lds::replace_stock_lowering());
         }
     }
 }

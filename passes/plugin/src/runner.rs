@@ -1,6 +1,6 @@
 //! The one runner. It decides which passes run at a stage, and owns disabling, timing and dumps.
 
-use crate::{fp_strict, host, kernels, lds, reduce, shelter, spin, team_memory};
+use crate::{fp_strict, host, kernels, reduce, shelter, spin, team_memory};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::Module;
 use ompforge_openmp::name_kernels_after_configurations;
@@ -29,7 +29,7 @@ impl Runner {
         let starts = matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && is_gpu_module(module);
         // Neither of these can be disabled: without them clang's IR is invalid, or silently wrong.
         let mut changed = starts && reduce::repair_combiners(module);
-        changed |= self.stage == Stage::LinkStart && self.wants(Pass::Lds) && lds::open_for_link(module);
+        changed |= self.stage == Stage::LinkStart && self.wants(Pass::Lds) && ompforge_lds::open_for_link(module);
         changed |= self.keep_arithmetic_strict(module);
         changed |= self.rewrite_kernels(module);
         if matches!(self.stage, Stage::Named(_) | Stage::CompileStart) && !is_gpu_module(module) {
@@ -73,7 +73,7 @@ impl Runner {
     /// Comes last, when no pass will add a variable.
     fn lower_lds(&self, module: Module) -> bool {
         matches!(self.stage, Stage::Named(_) | Stage::LinkEnd)
-            && self.step(module, &[Pass::Lds], || lds::run(module))
+            && self.step(module, &[Pass::Lds], || ompforge_lds::run(module))
     }
 
     /// Comes first at each stage, while named functions are not yet inlined.

@@ -12,7 +12,11 @@
 //! A layout that passes `audit` stays. Any other is taken back by `reopen`, made anew by `plan` and
 //! written by `place`. `seal` then adds what the back end needs in order to respect it.
 
+#![forbid(unsafe_code)]
+
+mod assertions;
 mod audit;
+pub mod facts;
 mod ids;
 mod kernel;
 mod place;

@@ -6,7 +6,7 @@ use super::symbol::{self, LDS, Symbol};
 use super::table::{self, Table};
 use super::uses::{is_lds_pointer, is_used_list, parts};
 use ompforge_llvm::{Block, Builder, Function, Global, Module, Op, Value, reachable};
-use ompforge_openmp::functions_with_assertions;
+use super::assertions::functions_with_assertions;
 
 /// Graphics shaders and the functions that they call.
 const SHADER_CONVENTIONS: [u32; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105, 124];
