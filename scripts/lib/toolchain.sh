@@ -84,7 +84,7 @@ built_prefix() { echo "${OMPFORGE_PREFIX:-$repository/build/dev}"; }
 
 # Cargo's arguments for the crates that build without an LLVM version.
 packages_without_llvm() {
-  awk -F'"' '/^name = / { print "--package=" $2; nextfile }' "$repository"/{passes/{lds-layout,options},tools/*}/Cargo.toml
+  awk -F'"' '/^name = / { print "--package=" $2; nextfile }' "$repository"/{passes/{abi,lds-layout,options,plan},tools/*}/Cargo.toml
 }
 
 # build_tool PACKAGE: builds one of the workspace's programs and prints its path.

@@ -1,6 +1,7 @@
 //! The instructions that differ between vendors.
 
-use crate::{Target, Vendor};
+use crate::Target;
+use ompforge_abi::Vendor;
 use ompforge_llvm::{AtomicOrdering, Builder, LLVM_VERSION, Op, Value};
 
 /// The threads among which an operation is ordered.
@@ -35,11 +36,10 @@ impl Target {
         self.launch_size(b, "llvm.nvvm.read.ptx.sreg.nctaid.x", AMD_BLOCK_COUNT_OFFSET, 32)
     }
 
-    /// How many blocks of this launch run at once with so many `registers`, if the device can tell.
-    pub fn resident_blocks(self, b: &Builder, registers: u32) -> Option<Value> {
+    /// How many blocks of this launch run at once with so many `threads` on each processor, if the device can tell.
+    pub fn resident_blocks(self, b: &Builder, threads: u32) -> Option<Value> {
         let processors = (self.vendor == Vendor::Nvidia)
             .then(|| b.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", &[], &[]))?;
-        let threads = self.threads_per_processor.min(crate::threads_with_registers(registers));
         // LLVM would narrow a division of these small numbers to 16 bits, for which ptxas calls a routine.
         let on_each = b.udiv(b.mul(processors, b.i32(threads)), b.mul(processors, self.block_size(b)));
         Some(b.mul(processors, on_each))

@@ -1,5 +1,7 @@
 //! Tells the back end how a kernel is launched, which decides how many registers it may use.
 
+use crate::target::vendor_of;
+use ompforge_abi::Vendor;
 use ompforge_llvm::{Function, LLVM_VERSION, Module};
 use std::collections::HashMap;
 
@@ -29,7 +31,7 @@ pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
         }
     }
     // AMD's back end aims for the most threads by itself.
-    if crate::Vendor::of(module) == Some(crate::Vendor::Nvidia) {
+    if vendor_of(module) == Some(Vendor::Nvidia) {
         for &(kernel, bounds) in kernels {
             bounds.registers.inspect(|&most| limit_registers(kernel, most));
             // The back end has read the annotations before any pass ran, and keeps them by address.
@@ -38,11 +40,6 @@ pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
             }
         }
     }
-}
-
-/// How many threads an NVIDIA multiprocessor has registers for, in steps that suit every block size.
-pub fn threads_with_registers(registers: u32) -> u32 {
-    (64 << 10) / registers / 512 * 512
 }
 
 fn limit_registers(kernel: Function, most: u32) {

@@ -1,6 +1,7 @@
 //! Floating-point results that no later tool may fuse or approximate.
 
-use crate::Vendor;
+use crate::target::vendor_of;
+use ompforge_abi::Vendor;
 use ompforge_llvm::{Builder, Op, Value};
 
 const FENCE: &str = "llvm.arithmetic.fence";
@@ -14,7 +15,7 @@ pub fn is_fusible_product(value: Value) -> bool {
 pub fn rounded_product(b: &Builder, left: Value, right: Value) -> Value {
     let (module, ty) = (b.module(), left.ty());
     // A fence ends with LLVM. ptxas fuses every `mul` that does not name its rounding.
-    if Vendor::of(module) == Some(Vendor::Nvidia) && ty.is_float() {
+    if vendor_of(module) == Some(Vendor::Nvidia) && ty.is_float() {
         let name = if module.size_of(ty) == 4 { "llvm.nvvm.mul.rn.f" } else { "llvm.nvvm.mul.rn.d" };
         return b.intrinsic(name, &[], &[left, right]);
     }

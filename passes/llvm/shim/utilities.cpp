@@ -166,6 +166,11 @@ void ompforge_dominators_free(DominatorTree *Tree) { delete Tree; }
 
 bool ompforge_block_dominates(DominatorTree *Tree, BasicBlock *A, BasicBlock *B) { return Tree->dominates(A, B); }
 
+BasicBlock *ompforge_dominator_parent(DominatorTree *Tree, BasicBlock *Block) {
+  DomTreeNode *Node = Tree->getNode(Block);
+  return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
 bool ompforge_value_dominates(DominatorTree *Tree, Value *A, Instruction *B) { return Tree->dominates(A, B); }
 
 // A source position that outlives the instruction. `At` is an instruction or a function.

@@ -52,6 +52,12 @@ impl Dominators {
         unsafe { shim::ompforge_block_dominates(self.0, a.0, b.0) }
     }
 
+    /// The immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        let parent = unsafe { shim::ompforge_dominator_parent(self.0, block.0) };
+        (!parent.is_null()).then_some(Block(parent))
+    }
+
     /// Whether `value` is available, or has run, wherever `user` runs.
     pub fn dominates(&self, value: Value, user: Value) -> bool {
         !value.is_instruction() || unsafe { shim::ompforge_value_dominates(self.0, value.0, user.0) }

@@ -25,6 +25,12 @@ impl Value {
         Value::non_null(unsafe { LLVMGetPreviousInstruction(self.0) })
     }
 
+    /// The instructions that can run right before this one.
+    pub fn predecessors(self) -> Vec<Value> {
+        let in_blocks = || self.block().predecessors().into_iter().map(Block::terminator).collect();
+        self.previous().map_or_else(in_blocks, |previous| vec![previous])
+    }
+
     pub fn erase(self) {
         assert!(self.is_unused(), "{self:?} is still used");
         unsafe { LLVMInstructionEraseFromParent(self.0) }

@@ -42,6 +42,7 @@ unsafe extern "C" {
     pub fn ompforge_dominators(function: ValueRef) -> *mut c_void;
     pub fn ompforge_dominators_free(tree: *mut c_void);
     pub fn ompforge_block_dominates(tree: *mut c_void, a: BlockRef, b: BlockRef) -> bool;
+    pub fn ompforge_dominator_parent(tree: *mut c_void, block: BlockRef) -> BlockRef;
     pub fn ompforge_value_dominates(tree: *mut c_void, a: ValueRef, b: ValueRef) -> bool;
     pub fn ompforge_location(at: ValueRef) -> LLVMMetadataRef;
     pub fn ompforge_diagnose(

@@ -5,6 +5,7 @@ use crate::Globalized;
 use ompforge_gpu::CONSTANT_ADDRESS_SPACE;
 use ompforge_llvm::{Builder, Function, Global, Module, Op, Uses, Value, reachable};
 
+#[derive(Clone, Copy)]
 pub struct ConstantCopy {
     variable: Global,
     /// The function that initializes it.
@@ -12,7 +13,7 @@ pub struct ConstantCopy {
 }
 
 impl ConstantCopy {
-    pub fn all(module: Module) -> Vec<ConstantCopy> {
+    pub(crate) fn all(module: Module) -> Vec<ConstantCopy> {
         let is_copy = |each: &Global| {
             let unset = each.initializer().is_some_and(Value::is_undefined);
             each.address_space() == CONSTANT_ADDRESS_SPACE && each.value().is_local_symbol() && unset

@@ -1,7 +1,7 @@
 //! What a call may do, through everything that it reaches.
 
-use crate::runtime::DYNAMIC_SHARED_MEMORY;
-use crate::{Library, Marker, Runtime};
+use crate::{Library, Marker, runtime};
+use ompforge_abi::{Call, Lowering, Observes, Touches};
 use ompforge_gpu::{SHARED_ADDRESS_SPACE, depends_on_geometry, is_math_library};
 use ompforge_llvm::{Function, Global, Op, Value, reachable};
 use std::cell::RefCell;
@@ -107,15 +107,18 @@ fn read_body(function: Function) -> Body {
     body
 }
 
+/// As opposed to the runtime's interface and the math library.
+pub(crate) fn is_programs_own(function: Function) -> bool {
+    runtime::lowering_of_function(function).is_none() && !is_math_library(&function.name())
+}
+
 /// A callee whose body says what it does.
 fn known_callee(instruction: Value) -> Option<Function> {
-    let is_users =
-        |callee: &Function| Runtime::of_function(*callee).is_none() && !is_math_library(&callee.name());
-    instruction.callee().filter(|callee| callee.has_final_body()).filter(is_users)
+    instruction.callee().filter(|&callee| callee.has_final_body() && is_programs_own(callee))
 }
 
 fn forked_body(instruction: Value) -> Option<Function> {
-    let is_fork = Runtime::of(instruction) == Some(Runtime::Fork);
+    let is_fork = runtime::lowering(instruction) == Some(Lowering::Fork);
     is_fork.then(|| instruction.arguments().into_iter().find_map(Value::as_function))?
 }
 
@@ -174,21 +177,10 @@ fn call_effects(call: Value) -> Effects {
     if callee.is_intrinsic() {
         return intrinsic_effects(call);
     }
-    match (Marker::of(call), Runtime::of(call)) {
+    match (Marker::of(call), runtime::row(call)) {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
-        (_, Some(Runtime::Lock(_))) => Effects::SCARCE | Effects::WATCHES | Effects::ANY_MEMORY,
-        (_, Some(Runtime::Heap)) => Effects::SCARCE | Effects::READS | Effects::WRITES,
-        _ if DYNAMIC_SHARED_MEMORY.contains(&callee.name().as_str()) => {
-            Effects::DYNAMIC_MEMORY | Effects::HARDWARE | Effects::ANY_MEMORY
-        }
-        (_, Some(Runtime::Hardware)) => Effects::HARDWARE | Effects::ANY_MEMORY,
-        (_, Some(Runtime::Stateless)) => Effects::READS | Effects::WRITES,
-        (_, Some(Runtime::Allocate | Runtime::Free | Runtime::ThreadNum | Runtime::NumThreads)) => {
-            Effects::RUNTIME
-        }
-        (_, Some(Runtime::TeamNum | Runtime::NumTeams | Runtime::Ignored)) => Effects::RUNTIME,
-        (_, Some(_)) => Effects::RUNTIME | Effects::ANY_MEMORY,
+        (_, Some(row)) => runtime_effects(row),
         _ if known_callee(call).is_some() => Effects::empty(),
         _ => match Library::of(call) {
             Some(Library::Arithmetic) => Effects::empty(),
@@ -197,6 +189,26 @@ fn call_effects(call: Value) -> Effects {
             None => Effects::UNKNOWN | Effects::ANY_MEMORY,
         },
     }
+}
+
+fn runtime_effects(row: &Call) -> Effects {
+    const SEEN_IN_CALLEES: [(Observes, Effects); 4] = [
+        (Observes::HARDWARE, Effects::HARDWARE),
+        (Observes::PROGRESS, Effects::WATCHES),
+        (Observes::CROWDING, Effects::SCARCE),
+        (Observes::DYNAMIC_MEMORY, Effects::DYNAMIC_MEMORY),
+    ];
+    let memory = match row.touches {
+        Touches::Nothing => Effects::empty(),
+        Touches::Data => Effects::READS | Effects::WRITES,
+        Touches::Anything => Effects::ANY_MEMORY,
+    };
+    // A call that needs the state is inlined into the draft, and is seen there.
+    if row.lowering.needs_state() {
+        return memory | Effects::RUNTIME;
+    }
+    let seen = SEEN_IN_CALLEES.into_iter().filter(|&(observes, _)| row.observes.contains(observes));
+    seen.fold(memory, |all, (_, effect)| all | effect)
 }
 
 fn intrinsic_effects(call: Value) -> Effects {

@@ -1,6 +1,7 @@
 //! Local variables that clang takes off the stack, lest another thread use them.
 
-use crate::Runtime;
+use crate::runtime;
+use ompforge_abi::{ALLOCATION_ALIGNMENT, Lowering};
 use ompforge_llvm::{Builder, Function, Value};
 
 /// One of constant size.
@@ -13,8 +14,6 @@ pub struct Globalized {
 impl Globalized {
     /// Marks, in a draft, the stack slot that stands for such a variable.
     pub const TAG: &str = "ompforge.globalized";
-    /// What the runtime guarantees, and accesses may therefore claim.
-    pub const ALIGNMENT: u32 = 16;
 
     pub fn all_in(function: Function) -> Vec<Globalized> {
         let sized = allocations(function)
@@ -29,7 +28,7 @@ impl Globalized {
     pub(crate) fn move_variable_lengths_to_stack(function: Function) {
         for call in allocations(function).filter(|&call| releases(call).next().is_some()) {
             let b = Builder::before(call);
-            let array = b.local_bytes(call.operand(0), Globalized::ALIGNMENT);
+            let array = b.local_bytes(call.operand(0), ALLOCATION_ALIGNMENT);
             array.set_tag(Globalized::TAG, true);
             let saved = Builder::before(array).intrinsic("llvm.stacksave", &[array.ty()], &[]);
             for release in releases(call) {
@@ -44,7 +43,7 @@ impl Globalized {
     pub fn move_to_stack(self) -> Value {
         releases(self.call).for_each(Value::erase);
         let b = Builder::before(self.call);
-        let slot = b.local(b.module().int(8).array(self.bytes), Globalized::ALIGNMENT);
+        let slot = b.local(b.module().int(8).array(self.bytes), ALLOCATION_ALIGNMENT);
         let name = self.call.name();
         self.call.replace_and_erase(b.convert(slot, self.call.ty()));
         slot.set_name(&name);
@@ -55,10 +54,10 @@ impl Globalized {
 fn allocations(function: Function) -> impl Iterator<Item = Value> {
     // Callers erase other calls on the way, so the choice cannot wait.
     let mut calls = function.calls();
-    calls.retain(|&call| Runtime::of(call) == Some(Runtime::Allocate));
+    calls.retain(|&call| runtime::lowering(call) == Some(Lowering::Allocate));
     calls.into_iter()
 }
 
 fn releases(allocation: Value) -> impl Iterator<Item = Value> {
-    allocation.users().into_iter().filter(|&user| Runtime::of(user) == Some(Runtime::Free))
+    allocation.users().into_iter().filter(|&user| runtime::lowering(user) == Some(Lowering::Free))
 }

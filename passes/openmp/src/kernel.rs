@@ -1,60 +1,9 @@
 //! A target region's entry point, and the two records through which libomptarget launches it.
 
-use crate::{Runtime, abi};
-use ompforge_gpu::MAX_BLOCK_SIZE;
-use ompforge_llvm::{Builder, Diagnostic, Function, Global, Location, Module, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
-pub enum Mode {
-    /// One thread runs the sequential parts while the others wait for work.
-    Generic = 1,
-    /// libomptarget launches a thread for each iteration.
-    Spmd = 2,
-    /// SPMD, but libomptarget launches a team for each iteration.
-    GenericSpmd = 3,
-}
-
-/// The configuration in a kernel's environment.
-#[derive(Clone, Debug, Hash)]
-pub struct Configuration {
-    pub mode: Mode,
-    /// libomptarget's default block size is at least this.
-    pub min_threads: i64,
-    /// Zero or less when only the launch knows.
-    pub max_threads: i64,
-    /// Zero without a `num_teams` clause, negative when only the launch knows.
-    pub max_teams: i64,
-    /// Device memory that libomptarget allocates, uninitialized, for each launch.
-    pub scratch_bytes: u64,
-}
-
-impl Configuration {
-    pub fn largest_team(&self) -> u32 {
-        if self.max_threads > 0 { MAX_BLOCK_SIZE.min(self.max_threads as u32) } else { MAX_BLOCK_SIZE }
-    }
-
-    /// The block size of a launch that names none.
-    pub fn usual_team(&self) -> u32 {
-        if self.min_threads > 1 {
-            self.largest_team().min(self.min_threads as u32)
-        } else {
-            self.largest_team()
-        }
-    }
-
-    pub fn names_teams(&self) -> bool {
-        self.max_teams != 0
-    }
-}
-
-/// Field numbers in the configuration.
-const STATE_MACHINE: usize = 0;
-const MODE: usize = 2;
-const MIN_THREADS: usize = 3;
-const MAX_THREADS: usize = 4;
-const MAX_TEAMS: usize = 6;
-const SCRATCH_RECORD_BYTES: usize = 7;
-const SCRATCH_RECORDS: usize = 8;
+use crate::runtime::{self, ABI};
+use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin};
+use ompforge_abi::{Advice, Configuration, Lowering, Mode, fingerprint};
+use ompforge_llvm::{Builder, Diagnostic, Function, Global, Linkage, Location, Module, Value};
 
 const REWRITTEN: &str = "ompforge-rewritten";
 
@@ -74,7 +23,7 @@ impl Kernel {
     pub fn unreadable(module: Module) -> Vec<Function> {
         let starts = |function: &Function| {
             let mut callees = function.calls().into_iter().filter_map(Value::callee);
-            callees.any(|callee| Runtime::of_function(callee) == Some(Runtime::KernelStart))
+            callees.any(|callee| runtime::lowering_of_function(callee) == Some(Lowering::KernelStart))
         };
         let kernels = module.functions().into_iter().filter(|each| each.attribute("kernel").is_some());
         kernels.filter(|&each| Kernel::read(each).is_none()).filter(starts).collect()
@@ -82,15 +31,14 @@ impl Kernel {
 
     fn read(function: Function) -> Option<Kernel> {
         function.attribute("kernel").filter(|_| !function.is_declaration())?;
-        let environment = function.module().global(&format!("{}_kernel_environment", function.name()))?;
+        let environment = function.module().global(&format!("{}{ENVIRONMENT_SUFFIX}", function.name()))?;
         let fields: Vec<i64> = fields(environment)?.into_iter().map(Value::as_int).collect::<Option<_>>()?;
-        let mode =
-            [Mode::Generic, Mode::Spmd, Mode::GenericSpmd].into_iter().find(|&m| m as i64 == fields[MODE])?;
+        let record = &ABI.configuration;
         let configuration = Configuration {
-            mode,
-            min_threads: fields[MIN_THREADS],
-            max_threads: fields[MAX_THREADS],
-            max_teams: fields[MAX_TEAMS],
+            mode: Mode::of(fields[record.mode])?,
+            min_threads: fields[record.min_threads],
+            max_threads: fields[record.max_threads],
+            max_teams: fields[record.max_teams],
             scratch_bytes: 0,
         };
         Some(Kernel { function, configuration, environment })
@@ -98,9 +46,7 @@ impl Kernel {
 
     /// The line of the target region that a kernel, or a function outlined from it, is named after.
     pub fn source_line(function: Function) -> Option<u32> {
-        let name = function.name();
-        let parts = name.strip_prefix("__omp_offloading_")?.rsplit('_');
-        parts.into_iter().find_map(|part| part.strip_prefix('l')?.parse().ok())
+        Origin::of(&function.name()).line
     }
 
     /// Without debug information a warning has no line of its own, so the text names the region's.
@@ -125,22 +71,33 @@ impl Kernel {
         self.environment.value()
     }
 
+    pub fn advise_host(&self, advice: Advice) {
+        self.publish(&advice.symbol(&self.function.name()));
+    }
+
+    fn publish(&self, symbol: &str) {
+        let module = self.function.module();
+        module.add_global(symbol, module.int(8).zero(), 1).set_linkage(Linkage::WeakODR);
+    }
+
     /// Gives the kernel a new body, which is erased, and the configuration that goes with it.
     pub fn replace(&self, body: Function, configuration: &Configuration) {
         self.function.adopt_body(body);
         self.function.set_attribute(REWRITTEN, "");
-        crate::identity::publish(self.function, configuration);
+        if ompforge_gpu::may_link_machine_code(self.function.module()) {
+            self.publish(&fingerprint::symbol(&self.function.name(), configuration));
+        }
         if configuration.max_threads != self.configuration.max_threads {
             self.function.set_attribute("omp_target_thread_limit", &configuration.max_threads.to_string());
         }
-        let mut fields = fields(self.environment).expect("read before");
+        let (record, mut fields) = (&ABI.configuration, fields(self.environment).expect("read before"));
         for (field, value) in [
-            (STATE_MACHINE, 0),
-            (MODE, configuration.mode as u64),
-            (MIN_THREADS, configuration.min_threads as u64),
-            (MAX_THREADS, configuration.max_threads as u64),
-            (SCRATCH_RECORD_BYTES, configuration.scratch_bytes),
-            (SCRATCH_RECORDS, u64::from(configuration.scratch_bytes > 0)),
+            (record.state_machine, 0),
+            (record.mode, configuration.mode as u64),
+            (record.min_threads, configuration.min_threads as u64),
+            (record.max_threads, configuration.max_threads as u64),
+            (record.scratch_record_bytes, configuration.scratch_bytes),
+            (record.scratch_records, u64::from(configuration.scratch_bytes > 0)),
         ] {
             fields[field] = fields[field].ty().constant(value);
         }
@@ -152,19 +109,21 @@ impl Kernel {
 
     /// This launch's scratch memory. The configuration must ask for some.
     pub fn scratch(b: &Builder) -> Value {
-        b.load(b.module().pointer(0), b.offset(Kernel::launch_record(b), b.i64(8)))
+        b.load(b.module().pointer(0), b.offset(Kernel::launch_record(b), b.i64(ABI.launch_record.scratch)))
     }
 
     /// The second argument of the runtime's start-up call.
     pub fn launch_record(b: &Builder) -> Value {
-        b.generic(b.position().function().parameters()[0])
+        b.generic(b.position().function().parameters()[ABI.launch_record.parameter])
     }
 }
 
 fn fields(environment: Global) -> Option<Vec<Value>> {
     let configuration = environment.initializer()?.element(0)?;
-    let indices = 0..abi::CONFIGURATION.len() as u32;
-    abi::has_fields(configuration.ty(), abi::CONFIGURATION)
+    let indices = 0..ABI.configuration.fields.len() as u32;
+    configuration
+        .ty()
+        .has_fields(ABI.configuration.fields)
         .then(|| indices.map(|index| configuration.element(index)).collect())?
 }
 
@@ -172,13 +131,13 @@ fn fields(environment: Global) -> Option<Vec<Value>> {
 #[derive(Clone, Copy)]
 pub enum LaunchCounter {
     /// Teams that have handed in their part of a reduction.
-    Deposits = 0,
+    Deposits,
     /// Teams that have ended.
-    Finished = 4,
+    Finished,
 }
 
 impl LaunchCounter {
     pub fn address(self, b: &Builder) -> Value {
-        b.offset(Kernel::launch_record(b), b.i64(self as u64))
+        b.offset(Kernel::launch_record(b), b.i64(ABI.launch_record.counters[self as usize]))
     }
 }

@@ -1,46 +1,53 @@
-//! What clang emits for OpenMP offload, read into plain Rust.
+//! What a front end emits for OpenMP offload, read into plain Rust.
 //!
 //! Passes never edit a [`Kernel`]. They edit a [`Draft`]: a copy with every parallel region and
 //! every function that uses the runtime inlined, in which [`Marker`] calls stand for what only the
 //! launch decides. A draft either replaces its kernel whole or is thrown away.
+//!
+//! A [`Model`] says where a draft's constructs are, for the emitters. [`facts`] says what they are like, for
+//! the plan.
 
 #![forbid(unsafe_code)]
 
-mod abi;
-mod advice;
+mod arrays;
+mod clang;
+pub mod collapse;
+mod combiner;
 mod constant_copies;
+mod copies;
 mod draft;
 mod effects;
-mod element_loop;
-mod flatten;
+pub mod facts;
 mod globalized;
-mod identity;
-mod indirect;
 mod kernel;
-mod launch;
 mod library;
 mod marker;
+mod model;
 mod obstacle;
 mod program;
-mod reduction;
 mod regions;
-mod runtime;
+pub mod runtime;
+pub mod shelter;
+mod team_object;
+mod tidy;
+mod update;
 mod workshare;
 
-pub use advice::{Advice, Grid};
+pub use arrays::{Array, Updates};
+pub use clang::{ElementLoop, Fork, Item, Reduction, combiner_of};
+pub use combiner::combiner_without;
 pub use constant_copies::ConstantCopy;
-pub use draft::Draft;
+pub use copies::Copies;
+pub use draft::{Draft, Progress, flatten, verify};
 pub use effects::Effects;
-pub use element_loop::ElementLoop;
 pub use globalized::Globalized;
-pub use identity::name_kernels_after_configurations;
-pub use kernel::{Configuration, Kernel, LaunchCounter, Mode};
-pub use launch::{Launch, LaunchField, MapType};
-pub use library::{Library, float_extreme};
+pub use kernel::{Kernel, LaunchCounter};
+pub use library::Library;
 pub use marker::{Marker, of_arguments_alone};
+pub use model::{Model, Observer};
 pub use obstacle::{Obstacle, Refusal};
 pub use program::Program;
-pub use reduction::{Item, Reduction, combiner_of};
 pub use regions::{Place, Region, Regions};
-pub use runtime::{Fork, Lock, Runtime};
-pub use workshare::{Dispatch, IterationLoop, Schedule, Workshare};
+pub use team_object::is_team_object;
+pub use update::{Operator, Order, Update};
+pub use workshare::{Body, Handout, Requests, Schedule, Slots, Workshare};

@@ -49,7 +49,7 @@ impl Library {
 }
 
 /// If a call gives the larger or the smaller of its two floating-point arguments, whether it is the larger.
-pub fn float_extreme(call: Value) -> Option<bool> {
+pub(crate) fn float_extreme(call: Value) -> Option<bool> {
     // clang's headers wrap the vendor's library, and C++'s overloads wrap those.
     const MOST_WRAPPERS: usize = 4;
     let calls = std::iter::successors(Some(call), |outer| wrapped_call(outer.callee()?));

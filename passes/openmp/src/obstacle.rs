@@ -1,5 +1,6 @@
 //! Why a kernel stays as clang emitted it. Each message names the obstacle and what the user can do.
 
+use ompforge_abi::UnknownShape;
 use ompforge_llvm::{Location, Value};
 
 #[derive(Debug, thiserror::Error)]
@@ -22,13 +23,13 @@ pub enum Obstacle {
     TooLarge(usize),
     #[error("it needs {0}, which is disabled")]
     Disabled(&'static str),
-    #[error("{0} has a shape that ompforge does not know; compile it from source with clang 19 or 22")]
-    UnknownShape(&'static str),
+    #[error("{0}")]
+    UnknownShape(UnknownShape),
     #[error("the reduction {0}")]
     Reduction(&'static str),
     #[error("{0}")]
     Memory(&'static str),
-    #[error("internal fault, please report it: the rewritten code fails LLVM's verifier: {0}")]
+    #[error("internal fault, please report it: {0}")]
     InvalidDraft(String),
 }
 
@@ -39,6 +40,10 @@ pub struct Refusal {
 }
 
 impl Obstacle {
+    pub fn unknown_shape(what: &'static str) -> Obstacle {
+        Obstacle::UnknownShape(UnknownShape(what))
+    }
+
     pub fn id(&self) -> &'static str {
         match self {
             Obstacle::UnknownSequentialCall(_) => "OF200",
@@ -47,7 +52,7 @@ impl Obstacle {
             Obstacle::SequentialHardwareUse => "OF203",
             Obstacle::TooLarge(_) => "OF204",
             Obstacle::Disabled(_) => "OF205",
-            Obstacle::UnknownShape(_) => "OF206",
+            Obstacle::UnknownShape(_) => UnknownShape::ID,
             Obstacle::Reduction(_) => "OF207",
             Obstacle::Memory(_) => "OF208",
             Obstacle::InvalidDraft(_) => "OF210",

@@ -1,10 +1,11 @@
 //! What all drafts of a module share: facts about its functions, and tidied copies of them to inline.
 
 use crate::effects::CallGraph;
-use crate::runtime::STAND_IN;
-use crate::{ConstantCopy, Effects, Globalized, Library, Marker, Runtime, marker};
+use crate::tidy::tidied_copy;
+use crate::{ConstantCopy, Effects, Globalized, Library, marker, runtime};
+use ompforge_abi::Lowering;
 use ompforge_gpu::is_math_library;
-use ompforge_llvm::{Builder, Function, Global, Module, Op, Uses, Value, reachable};
+use ompforge_llvm::{Function, Global, Module, Op, Uses, Value, reachable};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
@@ -12,7 +13,7 @@ pub struct Program {
     module: Module,
     calls: CallGraph,
     tidied: RefCell<HashMap<Function, Function>>,
-    constant_copies: Vec<ConstantCopy>,
+    constant_copies: OnceCell<Vec<ConstantCopy>>,
     uses_dynamic_memory: OnceCell<bool>,
 }
 
@@ -23,7 +24,7 @@ impl Program {
             module,
             calls: CallGraph::default(),
             tidied: RefCell::default(),
-            constant_copies: ConstantCopy::all(module),
+            constant_copies: OnceCell::new(),
             uses_dynamic_memory: OnceCell::new(),
         }
     }
@@ -50,13 +51,22 @@ impl Program {
     pub fn own_functions(&self) -> Vec<Function> {
         let is_entry = |each: &Function| {
             let open = !each.value().is_local_symbol() || has_address_taken(*each);
-            open && !each.is_declaration() && !Runtime::owns(*each) && !is_math_library(&each.name())
+            open && !each.is_declaration() && !runtime::owns(*each) && !is_math_library(&each.name())
         };
         self.calls.reached(&self.module.functions().into_iter().filter(is_entry).collect::<Vec<_>>())
     }
 
     pub fn shared_variables(&self, function: Function) -> Vec<Global> {
         self.calls.shared_variables(function)
+    }
+
+    /// The size of the variables in shared memory that a function uses, itself or in callees.
+    pub fn declared_shared_bytes(&self, function: Function) -> u64 {
+        self.shared_variables(function).iter().map(|each| each.bytes()).sum()
+    }
+
+    pub fn constant_copies(&self) -> &[ConstantCopy] {
+        self.constant_copies.get_or_init(|| ConstantCopy::all(self.module))
     }
 
     /// `LIBOMPTARGET_SHARED_MEMORY_SIZE` adds that memory to every kernel, so one use counts for all.
@@ -68,7 +78,7 @@ impl Program {
     /// Directly, through other functions or through a pointer.
     pub fn may_recurse(&self, function: Function) -> bool {
         // The runtime alone calls a region's body.
-        let is_forked = |user: &Value| Runtime::of(*user) == Some(Runtime::Fork);
+        let is_forked = |user: &Value| runtime::lowering(*user) == Some(Lowering::Fork);
         let is_target = || has_address_taken(function) && !function.value().users().iter().any(is_forked);
         self.calls.is_recursive(function)
             || (self.effects_of_function(function).contains(Effects::INDIRECT)
@@ -96,11 +106,9 @@ impl Program {
 
     /// A [`tidied_copy`] for a draft.
     pub(crate) fn working_copy(&self, function: Function) -> Function {
+        let own = self.constant_copies().iter().filter(|each| each.owner == function);
         let copy = tidied_copy(function);
-        self.constant_copies
-            .iter()
-            .filter(|each| each.owner == function)
-            .for_each(|each| each.move_to_stack(copy));
+        own.for_each(|each| each.move_to_stack(copy));
         copy
     }
 
@@ -127,7 +135,7 @@ impl Program {
             for call in uses.calls {
                 // A callee may return what it was given.
                 aliases.extend(call.ty().is_pointer().then_some(call));
-                if Library::of(call).is_some() || Runtime::of(call).is_some() {
+                if Library::of(call).is_some() || runtime::lowering(call).is_some() {
                     continue;
                 }
                 let callee = call.callee().filter(|callee| callee.has_final_body() && !callee.is_variadic());
@@ -172,44 +180,4 @@ fn has_address_taken(function: Function) -> bool {
     let only_calls =
         |user: &Value| user.callee() == Some(function) && !user.arguments().contains(&function.value());
     !function.value().users().iter().all(only_calls)
-}
-
-/// A copy in SSA form with its globalized locals back on the stack and its runtime calls on stand-ins.
-pub(crate) fn tidied_copy(function: Function) -> Function {
-    let copy = function.duplicate();
-    for local in Globalized::all_in(copy) {
-        local.move_to_stack().set_tag(Globalized::TAG, true);
-    }
-    Globalized::move_variable_lengths_to_stack(copy);
-    // In optimized code, `tail` promises that a callee touches nothing on this stack.
-    copy.calls().into_iter().for_each(Value::clear_tail_mark);
-    for (call, runtime) in Runtime::calls_in(copy) {
-        let callee = call.callee().expect("a runtime call");
-        let name = format!("{STAND_IN}{}", callee.name());
-        let stand_in = copy.module().declare(&name, callee.ty(), &["convergent", "nounwind"]);
-        if call.called_type() == stand_in.ty() {
-            call.retarget(stand_in);
-        }
-        match runtime {
-            Runtime::Ignored if call.ty().is_void() => call.erase(),
-            Runtime::Ignored => call.replace_and_erase(call.ty().zero()),
-            Runtime::StaticLoop { .. } => crate::workshare::note_if_as_emitted(call),
-            Runtime::Reduce { across_teams: true } => enclose_in_region(call),
-            _ => {}
-        }
-    }
-    copy.run_passes("sroa,early-cse,simplifycfg,early-cse,instsimplify");
-    copy
-}
-
-/// The whole team works on a reduction across teams, up to the end of the final combination.
-fn enclose_in_region(reduce: Value) {
-    if let Some((_, done)) = crate::reduction::outcomes(reduce) {
-        // The stores that list the items go in with the call.
-        let listing = std::iter::successors(Some(reduce), |each| each.previous());
-        let is_listing = |each: &Value| *each == reduce || crate::reduction::lists_item(*each, reduce);
-        let b = Builder::before(listing.filter(is_listing).last().expect("the call itself"));
-        Marker::Enter.call(&b, &[Marker::Size.get(&b)]);
-        Marker::Leave.get(&Builder::before(done.first_after_phis()));
-    }
 }

@@ -46,14 +46,35 @@ pub struct Place {
 }
 
 impl Place {
+    pub const SEQUENTIAL: Place = Place { level: 0, region: None };
+
+    /// Where control is once it has gone from here into `block`.
+    pub(crate) fn at_start_of(self, block: Block) -> Place {
+        match self.level {
+            _ if !Marker::Leave.is(block.first_after_phis()) => self,
+            ..=1 => Place::SEQUENTIAL,
+            level => Place { level: level - 1, ..self },
+        }
+    }
+
+    /// Where control is once it has left `block`, which lies here.
+    pub(crate) fn at_end_of(self, block: Block) -> Place {
+        let enter = block.terminator().previous().filter(|&last| Marker::Enter.is(last));
+        enter.map_or(self, |enter| Place {
+            level: self.level + 1,
+            region: self.region.or(Some(Region { enter })),
+        })
+    }
+
     /// The region whose threads share work here, if there can be several.
-    pub fn crew(self) -> Option<Region> {
+    pub fn active_region(self) -> Option<Region> {
         self.region.filter(|_| self.level == 1)
     }
 
     /// The thread's number and the number of threads in the innermost region.
     pub fn thread_and_width(self, b: &Builder) -> (Value, Value) {
-        self.crew().map_or_else(|| (b.i32(0), b.i32(1)), |region| (Marker::Thread.get(b), region.width()))
+        self.active_region()
+            .map_or_else(|| (b.i32(0), b.i32(1)), |region| (Marker::Thread.get(b), region.width()))
     }
 }
 
@@ -68,27 +89,22 @@ impl Regions {
     pub fn of(function: Function) -> Regions {
         let mut regions = Regions { places: HashMap::new(), outermost: Vec::new() };
         let mut numbers: HashMap<Region, usize> = HashMap::new();
-        let mut pending = vec![(function.entry(), Place { level: 0, region: None })];
+        let mut pending = vec![(function.entry(), Place::SEQUENTIAL)];
         while let Some((block, mut place)) = pending.pop() {
             if regions.places.contains_key(&block) {
                 continue;
             }
-            if Marker::Leave.is(block.first_after_phis()) {
-                place.level -= 1;
-                place.region = place.region.filter(|_| place.level > 0);
-            }
+            place = place.at_start_of(block);
             regions.places.insert(block, place);
             if let Some(region) = place.region {
                 regions.outermost[numbers[&region]].1.push(block);
             }
-            if let Some(enter) = block.terminator().previous().filter(|&last| Marker::Enter.is(last)) {
-                if place.region.is_none() {
-                    numbers.insert(Region { enter }, regions.outermost.len());
-                    regions.outermost.push((Region { enter }, Vec::new()));
-                }
-                place = Place { level: place.level + 1, region: place.region.or(Some(Region { enter })) };
+            let next = place.at_end_of(block);
+            if let (None, Some(region)) = (place.region, next.region) {
+                numbers.insert(region, regions.outermost.len());
+                regions.outermost.push((region, Vec::new()));
             }
-            pending.extend(block.successors().into_iter().rev().map(|next| (next, place)));
+            pending.extend(block.successors().into_iter().rev().map(|successor| (successor, next)));
         }
         regions
     }
@@ -99,7 +115,11 @@ impl Regions {
 
     /// Unreachable blocks count as sequential.
     pub fn place_of_block(&self, block: Block) -> Place {
-        self.places.get(&block).copied().unwrap_or(Place { level: 0, region: None })
+        self.places.get(&block).copied().unwrap_or(Place::SEQUENTIAL)
+    }
+
+    pub fn parallel_blocks(&self) -> impl Iterator<Item = Block> {
+        self.outermost.iter().flat_map(|(_, blocks)| blocks).copied()
     }
 
     pub fn is_sequential(&self, instruction: Value) -> bool {

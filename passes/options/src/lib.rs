@@ -2,7 +2,6 @@
 //! that carries them into the compiler, and opt's `NAME<params>`.
 
 pub mod probe;
-pub mod symbol;
 
 use std::collections::BTreeSet;
 use std::fmt;

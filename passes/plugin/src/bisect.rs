@@ -3,12 +3,12 @@
 //! LLVM's own `-opt-bisect-limit` counts host and device passes alike, and starts again in every process.
 //! The gate here sits on the same hook, but only in device modules, and knows which unit it is in.
 
-use crate::runner::Stage;
+use crate::stage::Stage;
+use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin};
 use ompforge_gpu::is_gpu_module;
 use ompforge_llvm::plugin::fail;
 use ompforge_llvm::{Function, Module, gate};
 use ompforge_options::probe::{self, Plan};
-use ompforge_options::symbol::Origin;
 use ompforge_options::{Options, Pass};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -87,7 +87,7 @@ impl Unit {
         gpu.hash(&mut identity);
         let (kind, description) = if matches!(stage, Stage::LinkStart | Stage::LinkEnd) {
             let names = module.globals().into_iter().map(|global| global.name());
-            let kernels = names.filter(|name| name.ends_with("_kernel_environment"));
+            let kernels = names.filter(|name| name.ends_with(ENVIRONMENT_SUFFIX));
             kernels.map(|name| Origin::of(&name).label()).collect::<BTreeSet<_>>().hash(&mut identity);
             (probe::LINK_KEY, format!("the device link for {gpu}"))
         } else {

@@ -11,9 +11,10 @@
 //! instruction, and again after the optimizer, which turns some divisions into products.
 //! It leaves calls of `fma`, the vendors' math libraries and the order of parallel reductions as they are.
 
+use ompforge_abi::symbol;
 use ompforge_gpu::{is_gpu_module, is_math_library, rounding};
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Op, Value};
-use ompforge_options::{Options, symbol};
+use ompforge_options::Options;
 use std::cell::Cell;
 use std::collections::HashSet;
 

@@ -4,22 +4,17 @@
 
 mod bisect;
 mod fp_strict;
-mod host;
-mod kernels;
-mod loops;
-mod races;
-mod reduce;
 mod runner;
 mod shelter;
-mod spin;
-mod spmd;
-mod team;
-mod team_memory;
+mod stage;
+mod steps;
 
 use ompforge_llvm::gate;
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
-use runner::{Runner, Stage};
+use runner::Run;
+use stage::Stage;
+use steps::STEPS;
 
 struct Ompforge;
 
@@ -34,13 +29,14 @@ impl Plugin for Ompforge {
                 add_pass(passes, ompforge_lds::facts::print);
                 return PipelineParsing::Parsed;
             }
-            let Some(runner) = named_runner(element) else { return PipelineParsing::NotParsed };
-            add_pass(passes, move |module| runner.run(module));
+            let Some((only, options)) = named_pass(element) else { return PipelineParsing::NotParsed };
+            add_pass(passes, move |module| {
+                Run::new(module, Stage::Named, only, options.clone()).through(STEPS)
+            });
             PipelineParsing::Parsed
         });
         shelter::watch_pipeline();
         builder.add_pipeline_start_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileStart)));
-
         builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));
         builder.add_full_lto_last_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkEnd)));
@@ -52,15 +48,19 @@ impl Plugin for Ompforge {
 
 fn at(stage: Stage) -> impl Fn(ompforge_llvm::Module) -> bool {
     let options = options("");
-    move |module| bisect::around(module, stage, &options, |options| Runner { stage, options }.run(module))
+    move |module| {
+        bisect::around(module, stage, &options, |options| {
+            Run::new(module, stage, None, options).through(STEPS)
+        })
+    }
 }
 
 /// Reads `NAME` or `NAME<params>` from opt's pipeline. Other names belong to LLVM.
-fn named_runner(element: &str) -> Option<Runner> {
+fn named_pass(element: &str) -> Option<(Option<Pass>, Options)> {
     let parts = element.strip_suffix('>').and_then(|text| text.split_once('<'));
     let (name, parameters) = parts.unwrap_or((element, ""));
     let only = if name == "ompforge" { None } else { Some(name.parse().ok()?) };
-    Some(Runner { stage: Stage::Named(only), options: options(parameters) })
+    Some((only, options(parameters)))
 }
 
 fn options(parameters: &str) -> Options {

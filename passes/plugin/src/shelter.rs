@@ -11,13 +11,11 @@
 use ompforge_gpu::SHARED_ADDRESS_SPACE;
 use ompforge_llvm::watch::{AroundPass, around_module_pass, skip_call_graph_pass};
 use ompforge_llvm::{Diagnostic, Function, Location, Module, Op, Uses, Value};
-use ompforge_openmp::{Effects, Kernel, Library, Program, Runtime};
+use ompforge_openmp::shelter::{ATTRIBUTE as SHELTERED, is_always};
+use ompforge_openmp::{Effects, Kernel, Library, Program, runtime};
 use ompforge_options::IN_LINK_VARIABLE;
 use std::collections::HashSet;
 
-const SHELTERED: &str = "ompforge-sheltered";
-/// As the value of [`SHELTERED`].
-const ALWAYS: &str = "always";
 /// While `openmp-opt` runs: those of [`DISPLACED`] that a function had before.
 const OWN_FLAGS: &str = "ompforge-own-flags";
 const ADDED: [&str; 2] = ["optnone", "noinline"];
@@ -30,11 +28,6 @@ pub fn watch_pipeline() {
     skip_call_graph_pass("OpenMPOptCGSCCPass", SHELTERED);
 }
 
-/// For a function that a pass has left in a shape that `openmp-opt` gets wrong, whoever calls it.
-pub fn always(function: Function) {
-    function.set_attribute(SHELTERED, ALWAYS);
-}
-
 /// Shelters rewritten kernels, and all functions that no other user of the runtime reaches. Those users
 /// need `openmp-opt` to see their callees, unless they are `waiting` for the device link, which runs it too.
 /// Returns whether any function is sheltered.
@@ -44,15 +37,14 @@ pub fn choose(module: Module, waiting: &[Function]) -> bool {
         Kernel::all(module).into_iter().filter(Kernel::is_rewritten).map(|kernel| kernel.function);
     let spared: HashSet<Function> = rewritten.chain(waiting.iter().copied()).collect();
     let functions = program.own_functions();
-    let is_settled = |each: &Function| each.attribute(SHELTERED).as_deref() == Some(ALWAYS);
     let uses_runtime = |each: &Function| {
         !spared.contains(each)
-            && !is_settled(each)
+            && !is_always(*each)
             && program.effects_of_function(*each).contains(Effects::RUNTIME)
     };
     let users: Vec<Function> = functions.iter().copied().filter(uses_runtime).collect();
     let exposed: HashSet<Function> = program.reached_from_all(&users).into_iter().collect();
-    for function in functions.iter().filter(|each| !is_settled(each)) {
+    for function in functions.iter().filter(|&&each| !is_always(each)) {
         match exposed.contains(function) {
             true => function.remove_attribute(SHELTERED),
             false => function.set_attribute(SHELTERED, ""),
@@ -68,6 +60,7 @@ pub fn choose(module: Module, waiting: &[Function]) -> bool {
 /// For a device link without the plugin: makes `openmp-opt` give up on the shared variables of sheltered
 /// code, and on the functions that are handed them. Returns whether there were any.
 pub fn prepare_for_link(module: Module) -> bool {
+    warn_of_link_without_plugin(module);
     let is_sheltered = |user: &Value| user.is_instruction() && user.function().attribute(SHELTERED).is_some();
     let (program, mut symbols) = (Program::new(module), Vec::new());
     // Its calls are safe if it has shared variables of its own, and AMD's back end would warn if it outlived them.
@@ -91,12 +84,12 @@ pub fn prepare_for_link(module: Module) -> bool {
 }
 
 /// Nothing in the IR can keep such a link from the first fault, short of keeping the variable in memory for good.
-pub fn warn_of_link_without_plugin(module: Module) {
-    if Runtime::is_linked_into(module) || std::env::var_os(IN_LINK_VARIABLE).is_some() {
+fn warn_of_link_without_plugin(module: Module) {
+    if runtime::is_linked_into(module) || std::env::var_os(IN_LINK_VARIABLE).is_some() {
         return;
     }
     let is_programs = |call: &Value| {
-        call.callee().is_some_and(|callee| !callee.is_intrinsic() && !Runtime::owns(callee))
+        call.callee().is_some_and(|callee| !callee.is_intrinsic() && !runtime::owns(callee))
             && Library::of(*call).is_none()
     };
     let sheltered = module.functions().into_iter().filter(|each| each.attribute(SHELTERED).is_some());

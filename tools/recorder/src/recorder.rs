@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol, SymbolKind};
-use ompforge_options::symbol;
+use ompforge_abi::symbol;
 use ompforge_replay::arena::Arena;
 use ompforge_replay::driver::{self, Driver, Handle};
 use ompforge_replay::recording::{self, Launch, Region, Request};

@@ -48,7 +48,7 @@ impl Outcome<'_> {
 pub fn replay<'a>(launch: &'a Launch, folder: &'a Path, image: &Path) -> Result<Option<Outcome<'a>>> {
     let cannot_load = || format!("cannot load {}", image.display());
     let code = fs::read(image).with_context(cannot_load)?;
-    let name = ompforge_options::symbol::spelling_in(&code, &launch.kernel).to_owned();
+    let name = ompforge_abi::symbol::spelling_in(&code, &launch.kernel).to_owned();
     let driver = Driver::load()?;
     driver.open_first_gpu()?;
     call!(driver, cuCtxSetLimit(driver::STACK_LIMIT, launch.stack_limit))?;

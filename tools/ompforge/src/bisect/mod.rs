@@ -16,8 +16,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::value_parser;
+use ompforge_abi::symbol::Origin;
 use ompforge_options::probe::{self, Plan};
-use ompforge_options::symbol::Origin;
 
 use passes::PassRun;
 use search::Verdict;

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{ArgGroup, value_parser};
-use ompforge_options::symbol::Origin;
+use ompforge_abi::symbol::Origin;
 
 use module::Capture;
 

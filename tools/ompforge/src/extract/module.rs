@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use ompforge_abi::symbol::{self, Origin};
 use ompforge_options::probe;
-use ompforge_options::symbol::{self, Origin};
 use tempfile::TempDir;
 
 use crate::bisect::shell;

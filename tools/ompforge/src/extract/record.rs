@@ -4,8 +4,8 @@ use std::path::{self, Path};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use ompforge_abi::symbol::Origin;
 use ompforge_options::COPY_RESULTS_VARIABLE;
-use ompforge_options::symbol::Origin;
 use ompforge_replay::recording::{self, Request};
 
 use crate::bisect::shell;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ompforge_options::symbol::Origin;
+use ompforge_abi::symbol::Origin;
 use ompforge_replay::recording::{self, Launch};
 
 const EXAMPLE: &str = "\

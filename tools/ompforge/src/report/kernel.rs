@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use ompforge_options::symbol::Origin;
+use ompforge_abi::symbol::Origin;
 use serde::Serialize;
 
 use super::images::Elf;

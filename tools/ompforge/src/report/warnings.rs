@@ -1,6 +1,6 @@
 //! What in a kernel's figures is likely to fault, and what the user can do about it.
 
-use ompforge_options::symbol::Origin;
+use ompforge_abi::symbol::Origin;
 
 use super::kernel::Kernel;
 

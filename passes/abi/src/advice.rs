@@ -1,0 +1,126 @@
+//! What the device compile tells the host compile about a kernel.
+//!
+//! The two are separate processes. The device's goes first and its output is embedded in the host module,
+//! so advice travels as the name of a symbol. Names are plain bytes in bitcode and in machine code alike.
+//!
+//! Advice must hold for any correct code for the same source, since the link may pick another object's copy
+//! of the kernel, even a stock one.
+
+use std::collections::{BTreeMap, HashMap};
+
+const PREFIX: &str = "ompforge_launch_";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Advice {
+    Shape(LaunchShape),
+    /// The parameters, as bits, that only take the result of a reduction.
+    Results(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaunchShape {
+    /// The launch for a program that names neither teams nor threads.
+    Grid(Grid),
+    /// The same, even under a thread limit, because no team has more than one thread.
+    GridOfLoneThreads(Grid),
+    /// Iterations are long, so that even a few of them should have this many teams.
+    SpreadOut { teams: u32 },
+    /// Few teams should have more threads than usual, while all of them stay within `busy_threads`.
+    Widen { usual_threads: u32, most_threads: u32, busy_threads: u32 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// Zero leaves the block size to libomptarget.
+    pub threads: u32,
+    pub iterations_per_team: u32,
+    pub most_teams: u32,
+}
+
+/// A kind of advice and its three numbers.
+type Numbers = [u32; 4];
+
+impl Advice {
+    /// The host follows [`Advice::Results`] for variables of up to this size.
+    pub const MOST_RESULT_BYTES: u64 = 64;
+
+    pub fn symbol(self, kernel: &str) -> String {
+        let numbers = self.numbers().map(|number| number.to_string()).join("_");
+        format!("{PREFIX}{numbers}_{}_{kernel}", kernel.len())
+    }
+
+    /// The advice in device code, by kernel name. Of several GPUs' images, the last counts.
+    pub fn in_images<'a>(images: impl IntoIterator<Item = &'a [u8]>) -> HashMap<String, Vec<Advice>> {
+        let symbols = images.into_iter().flat_map(|image| {
+            memchr::memmem::find_iter(image, PREFIX).map(|start| &image[start + PREFIX.len()..])
+        });
+        let by_kind: BTreeMap<(String, u32), Numbers> =
+            symbols.filter_map(parse).map(|(kernel, numbers)| ((kernel, numbers[0]), numbers)).collect();
+        let mut all: HashMap<String, Vec<Advice>> = HashMap::new();
+        for ((kernel, _), numbers) in by_kind {
+            all.entry(kernel).or_default().extend(Advice::from_numbers(numbers));
+        }
+        all
+    }
+
+    fn numbers(self) -> Numbers {
+        use LaunchShape::*;
+        match self {
+            Advice::Shape(Grid(grid)) => [0, grid.threads, grid.iterations_per_team, grid.most_teams],
+            Advice::Shape(GridOfLoneThreads(grid)) => {
+                [1, grid.threads, grid.iterations_per_team, grid.most_teams]
+            }
+            Advice::Shape(SpreadOut { teams }) => [2, teams, 0, 0],
+            Advice::Shape(Widen { usual_threads, most_threads, busy_threads }) => {
+                [3, usual_threads, most_threads, busy_threads]
+            }
+            Advice::Results(bits) => [4, bits as u32, (bits >> 32) as u32, 0],
+        }
+    }
+
+    fn from_numbers([kind, first, second, third]: Numbers) -> Option<Advice> {
+        let grid = Grid { threads: first, iterations_per_team: second.max(1), most_teams: third };
+        Some(Advice::Shape(match kind {
+            0 => LaunchShape::Grid(grid),
+            1 => LaunchShape::GridOfLoneThreads(grid),
+            2 => LaunchShape::SpreadOut { teams: first },
+            3 => LaunchShape::Widen { usual_threads: first, most_threads: second, busy_threads: third },
+            4 => return Some(Advice::Results(u64::from(first) | u64::from(second) << 32)),
+            _ => return None,
+        }))
+    }
+}
+
+fn parse(text: &[u8]) -> Option<(String, Numbers)> {
+    let mut fields = text.splitn(6, |&byte| byte == b'_');
+    let mut number = || std::str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok();
+    let numbers = [number()?, number()?, number()?, number()?];
+    let length = number()? as usize;
+    Some((String::from_utf8(fields.next()?.get(..length)?.into()).ok()?, numbers))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GRID: Grid = Grid { threads: 256, iterations_per_team: 8, most_teams: 9 };
+
+    #[test]
+    fn advice_survives_in_a_table_of_strings() {
+        let all = [
+            Advice::Shape(LaunchShape::Grid(GRID)),
+            Advice::Shape(LaunchShape::GridOfLoneThreads(GRID)),
+            Advice::Shape(LaunchShape::SpreadOut { teams: 7 }),
+            Advice::Shape(LaunchShape::Widen { usual_threads: 1, most_threads: 2, busy_threads: 3 }),
+            Advice::Results(1 << 63 | 5),
+        ];
+        let image: String = all.iter().map(|advice| advice.symbol("k_l1") + "2next").collect();
+        assert_eq!(Advice::in_images([image.as_bytes()]), [("k_l1".into(), all.into())].into());
+    }
+
+    #[test]
+    fn unknown_and_cut_advice_is_dropped() {
+        let found = Advice::in_images([&b"ompforge_launch_9_0_0_0_1_k ompforge_launch_2_1_0_0_9_k"[..]]);
+        assert!(found.values().all(Vec::is_empty));
+    }
+}

@@ -1,0 +1,23 @@
+//! The contracts between clang, the offload runtimes and ompforge, as plain data.
+//!
+//! No other crate of the passes spells a runtime function's name or a record's offset.
+
+#![forbid(unsafe_code)]
+
+mod advice;
+mod architecture;
+mod calls;
+mod configuration;
+pub mod fingerprint;
+pub mod host;
+mod records;
+pub mod symbol;
+
+pub use advice::{Advice, Grid, LaunchShape};
+pub use architecture::{Architecture, MAX_BLOCK_SIZE, Vendor};
+pub use calls::{
+    ALLOCATION_ALIGNMENT, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT, Lock, LoopCall, Lowering,
+    Observes, Query, Touches, is_runtime_internal,
+};
+pub use configuration::{Configuration, Mode};
+pub use records::{Abi, ConfigurationRecord, EntryRecord, LaunchArguments, LaunchRecord, UnknownShape};

@@ -1,0 +1,169 @@
+//! The records that clang and the runtimes share, for each LLVM version.
+//!
+//! `fields` spells a record's types as [`Call::signature`](crate::Call::signature) does. Whoever reads a
+//! record compares them first.
+
+use std::fmt;
+
+/// Names what does not match this crate's description of it.
+#[derive(Clone, Copy, Debug)]
+pub struct UnknownShape(pub &'static str);
+
+impl UnknownShape {
+    pub const ID: &str = "OF206";
+}
+
+impl fmt::Display for UnknownShape {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{} has a shape that ompforge does not know; compile it from source with clang 19 or 22",
+            self.0
+        )
+    }
+}
+
+pub struct Abi {
+    pub llvm: u32,
+    pub configuration: ConfigurationRecord,
+    pub launch_record: LaunchRecord,
+    pub launch_arguments: LaunchArguments,
+    pub entry: EntryRecord,
+    /// Whether libomptarget maps `declare target` variables only once a construct runs on the device.
+    pub maps_declared_variables_late: bool,
+}
+
+/// The first member of a kernel's environment, by field number.
+pub struct ConfigurationRecord {
+    pub fields: &'static str,
+    pub state_machine: usize,
+    pub mode: usize,
+    pub min_threads: usize,
+    pub max_threads: usize,
+    pub max_teams: usize,
+    pub scratch_record_bytes: usize,
+    pub scratch_records: usize,
+}
+
+/// What a kernel gets from libomptarget at each launch, by offset. The IR does not show its layout.
+pub struct LaunchRecord {
+    /// Which of the kernel's parameters points to it.
+    pub parameter: usize,
+    /// Two 32-bit words that are zero at the start of each launch that has scratch memory.
+    pub counters: [u64; 2],
+    /// The address of the scratch memory.
+    pub scratch: u64,
+}
+
+/// What the host hands to libomptarget for a launch, by offset.
+pub struct LaunchArguments {
+    pub fields: &'static str,
+    /// The number at offset zero.
+    pub version: i64,
+    /// Arrays with an element for each map: what the kernel's parameter stands for, the first byte
+    /// that is mapped, the length and the [`MapType`](crate::host::MapType).
+    pub bases: u64,
+    pub starts: u64,
+    pub sizes: u64,
+    pub types: u64,
+    pub mappers: u64,
+    /// 64 bits; zero if unknown.
+    pub iterations: u64,
+    pub flags: u64,
+    /// 32 bits; zero without a clause.
+    pub teams: u64,
+    pub threads: u64,
+}
+
+/// An entry in the host's table of kernels, variables and requirements, by field number.
+pub struct EntryRecord {
+    pub fields: &'static str,
+    pub address: u32,
+    pub name: u32,
+    pub flags: u32,
+    pub data: u32,
+}
+
+const LLVM_19: Abi = Abi {
+    llvm: 19,
+    configuration: ConfigurationRecord {
+        fields: "bbbiiiiii",
+        state_machine: 0,
+        mode: 2,
+        min_threads: 3,
+        max_threads: 4,
+        max_teams: 6,
+        scratch_record_bytes: 7,
+        scratch_records: 8,
+    },
+    launch_record: LaunchRecord { parameter: 0, counters: [0, 4], scratch: 8 },
+    launch_arguments: LaunchArguments {
+        fields: "iippppppllaai",
+        version: 3,
+        bases: 8,
+        starts: 16,
+        sizes: 24,
+        types: 32,
+        mappers: 48,
+        iterations: 56,
+        flags: 64,
+        teams: 72,
+        threads: 84,
+    },
+    entry: EntryRecord { fields: "pplii", address: 0, name: 1, flags: 3, data: 4 },
+    maps_declared_variables_late: true,
+};
+
+const LLVM_22: Abi = Abi {
+    llvm: 22,
+    entry: EntryRecord { fields: "lhhippllp", address: 4, name: 5, flags: 3, data: 7 },
+    maps_declared_variables_late: false,
+    ..LLVM_19
+};
+
+impl Abi {
+    pub const ALL: [&Abi; 2] = [&LLVM_19, &LLVM_22];
+
+    /// In a constant, an unknown version stops the build.
+    pub const fn of(llvm: u32) -> &'static Abi {
+        match llvm {
+            19 => &LLVM_19,
+            22 => &LLVM_22,
+            _ => panic!("the records of this LLVM version are not described"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The type of the field at each offset. The arrays hold three 32-bit numbers.
+    fn by_offset(fields: &str) -> Vec<(u64, char)> {
+        let mut end = 0u64;
+        let place = |letter| {
+            let (size, alignment) = match letter {
+                'i' => (4, 4),
+                'a' => (12, 4),
+                _ => (8, 8),
+            };
+            end = end.next_multiple_of(alignment) + size;
+            (end - size, letter)
+        };
+        fields.chars().map(place).collect()
+    }
+
+    #[test]
+    fn offsets_and_numbers_agree_with_the_fields() {
+        for abi in Abi::ALL {
+            assert_eq!(Abi::of(abi.llvm).llvm, abi.llvm);
+            let (it, entry) = (&abi.launch_arguments, &abi.entry);
+            let pointers = [it.bases, it.starts, it.sizes, it.types, it.mappers].map(|offset| (offset, 'p'));
+            let others = [(it.iterations, 'l'), (it.flags, 'l'), (it.teams, 'a'), (it.threads, 'a')];
+            assert!(pointers.iter().chain(&others).all(|field| by_offset(it.fields).contains(field)));
+            let letters =
+                [entry.address, entry.name, entry.flags].map(|at| entry.fields.as_bytes()[at as usize]);
+            assert_eq!(&letters, b"ppi");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The host's side of a kernel: the call that launches it, and the variables that it maps.
+
+use ompforge_abi::host::{LAUNCH, MapType, NO_WAIT};
+use ompforge_abi::symbol::kernel_of_region_id;
+use ompforge_abi::{Abi, LaunchArguments};
+use ompforge_llvm::{Builder, LLVM_VERSION, Module, Op, Value};
+
+pub const ABI: &Abi = Abi::of(LLVM_VERSION);
+pub const FIELDS: &LaunchArguments = &ABI.launch_arguments;
+
+/// A call of libomptarget that launches a kernel.
+pub struct Launch {
+    pub call: Value,
+    pub kernel: String,
+}
+
+impl Launch {
+    pub fn all(host: Module) -> Vec<Launch> {
+        let Some(launcher) = host.function(LAUNCH.name) else { return Vec::new() };
+        let read = |call: Value| {
+            let [.., region, _] = (call.callee() == Some(launcher)).then(|| call.arguments())?[..] else {
+                return None;
+            };
+            Some(Launch { call, kernel: kernel_of_region_id(&region.name())?.into() })
+        };
+        launcher.value().users().into_iter().filter_map(read).collect()
+    }
+
+    /// Whether the call and its argument record are those that [`FIELDS`] describes.
+    pub fn has_known_layout(&self) -> bool {
+        let is_record =
+            |record: Value| record.has_op(Op::Alloca) && record.allocated_type().has_fields(FIELDS.fields);
+        self.call.signature().eq(LAUNCH.signature.chars())
+            && is_record(self.call.operand(5))
+            && self.stored(0).and_then(Value::as_int) == Some(FIELDS.version)
+    }
+
+    pub fn field(&self, b: &Builder, offset: u64) -> Value {
+        b.offset(self.call.operand(5), b.i64(offset))
+    }
+
+    /// 64 bits; -1 stands for the default device.
+    pub fn device(&self) -> Value {
+        self.call.operand(1)
+    }
+
+    /// The types of the maps, if the call waits for its kernel and no user-defined mapper adds more.
+    pub fn final_maps(&self) -> Option<Vec<MapType>> {
+        let waits = self.call.has_op(Op::Call) && self.stored(FIELDS.flags)?.as_int()? & NO_WAIT == 0;
+        let types = self.stored(FIELDS.types)?.as_global()?.fixed_contents()?;
+        let types =
+            (0..).map_while(|index| types.element(index)).map(|ty| Some(MapType(ty.as_int()? as u64)));
+        (waits && self.stored(FIELDS.mappers)?.is_zero()).then(|| types.collect())?
+    }
+
+    /// What clang stores in a field right before the call.
+    fn stored(&self, offset: u64) -> Option<Value> {
+        let module = self.call.module();
+        let (record, start) = module.base_and_offset(self.call.operand(5));
+        let earlier = std::iter::successors(self.call.previous(), |each| each.previous());
+        let mut stores = earlier.filter(|each| each.has_op(Op::Store));
+        let is_field =
+            |store: &Value| module.base_and_offset(store.operand(1)) == (record, start + offset as i64);
+        stores.find(is_field).map(|store| store.operand(0))
+    }
+}

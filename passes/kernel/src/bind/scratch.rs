@@ -1,0 +1,134 @@
+//! Lays out, at the start of a launch, the slots that live in its scratch memory.
+//!
+//! The memory has a fixed size, so large slots mean fewer threads in a team and fewer teams at a
+//! time. Where the program named its teams, they all run, each waiting for its part to be free.
+
+use super::teams::Teams;
+use crate::team::{Frame, Rewrite};
+use ompforge_abi::ALLOCATION_ALIGNMENT;
+use ompforge_llvm::{Block, Builder, Dominators, Value};
+use ompforge_openmp::{Kernel, LaunchCounter, Marker, Obstacle, Refusal, of_arguments_alone};
+use ompforge_plan::facts::{Home, Owner, Slot};
+use ompforge_plan::plan::{Binding, Scratch};
+use std::collections::{HashMap, HashSet};
+
+struct Part {
+    slot: usize,
+    bytes: Value,
+    owner: Owner,
+}
+
+/// Returns each slot's address, having cut `teams` down to what fits.
+pub fn place(
+    rewrite: &mut Rewrite,
+    binding: &Binding,
+    b: &Builder,
+    teams: &mut Teams,
+) -> Result<HashMap<usize, Value>, Refusal> {
+    let Some(scratch @ Scratch { capacity, most_bytes, .. }) = binding.scratch else {
+        return Ok(HashMap::new());
+    };
+    let function = b.position().function();
+    let in_scratch =
+        |call: &Value| Marker::Memory.is(*call) && binding.slots[Frame::slot_of(*call)].home == Home::Scratch;
+    let uses: Vec<Value> = function.calls().into_iter().filter(in_scratch).collect();
+    let (mut parts, mut seen, dominators) = (Vec::new(), HashSet::new(), Dominators::of(function));
+    for &call in uses.iter().filter(|&&call| seen.insert(Frame::slot_of(call))) {
+        let slot = Frame::slot_of(call);
+        let bytes = size_of(b, &binding.slots[slot], call, &dominators)?;
+        if let Some(location) = rewrite.frame.declaration(slot) {
+            let text =
+                "variable is too large for shared memory and lives in global memory; shrink it for speed";
+            rewrite.missed_at("OF302", location, text);
+        }
+        // The length is garbage if the array is never reached, and sums of it must not wrap.
+        let bytes = Frame::thread_stride(b, b.umin(bytes, b.i64(2 * most_bytes)));
+        parts.push(Part { slot, bytes, owner: binding.slots[slot].owner });
+    }
+
+    let left_out =
+        if capacity == most_bytes { leave_out_largest(b, &mut parts, most_bytes) } else { HashMap::new() };
+    let total = |for_each_thread: bool| {
+        let chosen = parts.iter().filter(|part| (part.owner == Owner::Thread) == for_each_thread);
+        chosen.fold(b.i64(0), |sum, part| b.add(sum, part.bytes))
+    };
+    let (for_team, for_thread, one) = (total(false), total(true), b.i64(1));
+    let threads = b.udiv(b.saturating_sub(b.i64(capacity), for_team), b.umax(for_thread, one));
+    teams.size = b.narrow(b.umin(b.widen(teams.size), b.umax(threads, one)));
+    b.return_if(b.ule(teams.size, teams.thread), |_| {});
+
+    let team_bytes = b.add(for_team, b.mul(for_thread, b.widen(teams.size)));
+    let at_once = b.narrow(b.umax(b.udiv(b.i64(capacity), b.umax(team_bytes, one)), one));
+    let place = take_place(rewrite, scratch, b, teams, at_once);
+    let of_first_team = b.offset(Kernel::scratch(b), b.i64(scratch.offset));
+    let (of_this_team, mut next) = (b.offset(of_first_team, b.mul(b.widen(place), team_bytes)), b.i64(0));
+
+    let message = format!("ompforge: a team's private arrays need more than {} MiB\n", capacity >> 20);
+    for (call, &too_large) in
+        uses.into_iter().filter_map(|call| Some((call, left_out.get(&Frame::slot_of(call))?)))
+    {
+        Builder::before(call).if_then(too_large, |b| rewrite.target.stop(b, &message));
+    }
+    let addresses = parts.iter().map(|part| {
+        let bytes =
+            if part.owner == Owner::Thread { b.mul(part.bytes, b.widen(teams.size)) } else { part.bytes };
+        let base = if part.owner == Owner::Launch { of_first_team } else { of_this_team };
+        let address = b.offset(base, next);
+        next = b.add(next, bytes);
+        (part.slot, address)
+    });
+    Ok(addresses.collect())
+}
+
+/// Gives no memory to the parts that do not fit beside the smaller ones, since the length of an array
+/// that is never reached is garbage. Returns, for each slot, whether that happened.
+fn leave_out_largest(b: &Builder, parts: &mut [Part], most_bytes: u64) -> HashMap<usize, Value> {
+    let sizes: Vec<Value> = parts.iter().map(|part| part.bytes).collect();
+    let left_out = parts.iter_mut().map(|part| {
+        let up_to_this = sizes.iter().map(|&other| b.select(b.ule(other, part.bytes), other, b.i64(0)));
+        let too_large = b.ult(b.i64(most_bytes), up_to_this.fold(b.i64(0), |sum, bytes| b.add(sum, bytes)));
+        part.bytes = b.select(too_large, b.i64(0), part.bytes);
+        (part.slot, too_large)
+    });
+    left_out.collect()
+}
+
+/// False if the kernel's arguments alone steer it away from `block`.
+fn may_reach(b: &Builder, block: Block, dominators: &Dominators) -> Value {
+    let on_the_way =
+        block.function().blocks().into_iter().filter(|&each| dominators.block_dominates(each, block));
+    let choices = on_the_way.filter_map(|arm| {
+        let [from] = arm.predecessors()[..] else { return None };
+        let condition = b.freeze(of_arguments_alone(from.terminator().condition()?)?.build(b));
+        Some(if from.successors()[0] == arm { condition } else { b.not(condition) })
+    });
+    choices.fold(b.bool(true), |others, choice| b.and(others, choice))
+}
+
+/// Computed where `b` builds, for the slot that `call` gives the address of.
+fn size_of(b: &Builder, slot: &Slot, call: Value, dominators: &Dominators) -> Result<Value, Refusal> {
+    if slot.alignment > ALLOCATION_ALIGNMENT {
+        return Err(
+            Obstacle::Memory("a large variable is aligned to more than 16 bytes; relax that").at(call)
+        );
+    }
+    if let Some(bytes) = slot.bytes {
+        return Ok(b.i64(bytes));
+    }
+    let unknown = "an array's length is not computed from the kernel's arguments alone; \
+                   compute it before the target region";
+    let bytes = of_arguments_alone(call.operand(1)).ok_or(Obstacle::Memory(unknown).at(call))?;
+    Ok(b.select(may_reach(b, call.block(), dominators), b.freeze(bytes.build(b)), b.i64(0)))
+}
+
+/// Which of the `at_once` parts of the memory this team uses.
+fn take_place(rewrite: &Rewrite, scratch: Scratch, b: &Builder, teams: &mut Teams, at_once: Value) -> Value {
+    if scratch.may_drop_teams.is_some() {
+        teams.count = b.umin(teams.count, at_once);
+        b.return_if(b.ule(teams.count, teams.team), |_| {});
+        return teams.team;
+    }
+    let place = b.urem(teams.team, at_once);
+    rewrite.wait_for(b, LaunchCounter::Finished, b.sub(teams.team, place));
+    place
+}

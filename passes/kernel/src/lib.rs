@@ -1,0 +1,23 @@
+//! Rewrites kernels: `omp-loops`, `omp-reduce`, `omp-team-memory` and `omp-spmd`.
+//!
+//! `pipeline` reads a kernel, has it planned, and calls the emitters: `loops`, `reduce`, `memory`, `spmd`
+//! and `bind`. They follow the plan, share only what is in `team`, and never import each other.
+
+#![forbid(unsafe_code)]
+
+mod bind;
+mod link;
+mod loops;
+mod memory;
+mod module;
+mod pipeline;
+mod races;
+mod reduce;
+mod runtime_length;
+mod spmd;
+mod team;
+
+pub use link::waiting_for_link;
+pub use memory::merge_across_objects;
+pub use module::{Occasion, PASSES, run};
+pub use runtime_length::{reject_unsupported, repair_combiners};

@@ -1,0 +1,141 @@
+//! Divides a loop counter without dividing, which is what `collapse` needs in every iteration.
+//!
+//! The counter's own quotient and remainder are carried along with it. A remainder that is divided
+//! again is multiplied instead: for `x` and `d` below `2^w` and `m = (2^w - 1) / d`, the high half of
+//! `x * m` is `x / d` or one less, which one comparison corrects.
+
+use super::quotient::{divide, split};
+use ompforge_llvm::{Builder, Expression, Loop, Op, Type, Value, reachable};
+use ompforge_openmp::collapse::{divisions_of, is_signed, subtractions_of_multiple};
+
+/// A value that is not negative, as the loop spells it and in as few bits as it needs.
+#[derive(Clone, Copy)]
+struct Dividend {
+    written: Value,
+    narrow: Value,
+    /// Whether it is below its type's sign bit too.
+    fits_signed: bool,
+}
+
+/// A divisor that does not change in the loop, as computed in front of it.
+struct Divisor {
+    magnitude: Value,
+    /// -1 or 1.
+    sign: Value,
+    /// Holds twice the magnitude, as a remainder must before its correction.
+    remainder_type: Type,
+}
+
+/// Covers `counter` and remainders of it. Returns whether it found any division.
+pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
+    let Some(step) = step_of(shape, counter) else { return false };
+    let mut pending = vec![Dividend { written: counter, narrow: counter, fits_signed }];
+    let mut replaced = false;
+    while let Some(dividend) = pending.pop() {
+        let extended = |value: Value| value.users().into_iter().filter(|user| user.has_op(Op::ZExt));
+        for division in reachable([dividend.written], extended).into_iter().flat_map(divisions_of) {
+            if is_signed(division) && !dividend.fits_signed && division.operand(0) == dividend.written {
+                continue;
+            }
+            let before = Builder::before(shape.entering.terminator());
+            let Some(divisor) = Divisor::of(&before, division, shape) else { continue };
+            let (quotient, remainder) = match dividend.written == counter {
+                true => carry_along(&before, shape, counter, step, &divisor),
+                false => multiply(&before, &Builder::before(division), dividend.narrow, &divisor),
+            };
+            pending.extend(substitute(division, quotient, remainder, dividend.fits_signed));
+            replaced = true;
+        }
+    }
+    replaced
+}
+
+fn step_of(shape: &Loop, counter: Value) -> Option<Value> {
+    let next = counter
+        .incoming_from(shape.latch)
+        .filter(|next| next.has_op(Op::Add) && next.operand(0) == counter)?;
+    Some(next.operand(1)).filter(|&step| !shape.defines(step))
+}
+
+impl Divisor {
+    /// LLVM handles constant divisors itself.
+    fn of(before: &Builder, division: Value, shape: &Loop) -> Option<Divisor> {
+        let (ty, written) = (division.ty(), division.operand(1));
+        let wanted = !written.is_constant() && shape.defines(division) && ty.int_bits() <= Some(64);
+        let hoisted =
+            Expression::of(written, |input| !shape.defines(input)).filter(|_| wanted)?.build(before);
+        let (hoisted, signed) = (before.freeze(hoisted), is_signed(division));
+        let negative = if signed { before.slt(hoisted, ty.zero()) } else { before.bool(false) };
+        let small = signed && written.has_op(Op::SExt) && written.operand(0).ty().int_bits() <= Some(32);
+        Some(Divisor {
+            magnitude: before.umax(before.select(negative, before.negate(hoisted), hoisted), ty.constant(1)),
+            sign: before.select(negative, ty.constant(u64::MAX), ty.constant(1)),
+            remainder_type: if small { before.module().int(32) } else { ty },
+        })
+    }
+}
+
+fn carry_along(
+    before: &Builder,
+    shape: &Loop,
+    counter: Value,
+    step: Value,
+    divisor: &Divisor,
+) -> (Value, Value) {
+    let first = counter.incoming_from(shape.entering).expect("a header phi");
+    let [(first_quotient, first_remainder), (quotient_step, remainder_step)] = [first, step].map(|value| {
+        let (quotient, remainder) =
+            split(before, before.resize(value, divisor.magnitude.ty()), divisor.magnitude);
+        (before.mul(quotient, divisor.sign), before.resize(remainder, divisor.remainder_type))
+    });
+    let carrying_step = before.add(quotient_step, divisor.sign);
+    // Comparing with what is left cannot wrap, as adding first could.
+    let room = before.sub(before.resize(divisor.magnitude, divisor.remainder_type), remainder_step);
+
+    let (header, latch) = (Builder::after(counter), Builder::before(shape.latch.terminator()));
+    let (quotient, remainder) = (header.phi(first_quotient.ty()), header.phi(first_remainder.ty()));
+    let carries = latch.ule(room, remainder);
+    let next_quotient = latch.add(quotient, latch.select(carries, carrying_step, quotient_step));
+    let next_remainder =
+        latch.select(carries, latch.sub(remainder, room), latch.add(remainder, remainder_step));
+    for (phi, first, next) in
+        [(quotient, first_quotient, next_quotient), (remainder, first_remainder, next_remainder)]
+    {
+        phi.add_incoming(first, shape.entering);
+        phi.add_incoming(next, shape.latch);
+    }
+    (quotient, remainder)
+}
+
+fn multiply(before: &Builder, b: &Builder, x: Value, divisor: &Divisor) -> (Value, Value) {
+    let ty = divisor.magnitude.ty();
+    let working_type = if x.ty() == divisor.remainder_type { x.ty() } else { ty };
+    let (x, d) = (b.resize(x, working_type), before.resize(divisor.magnitude, working_type));
+    let estimate = high_product(b, x, divide(before, working_type.constant(u64::MAX), d));
+    let rest = b.sub(x, b.mul(estimate, d));
+    let short = b.ule(d, rest);
+    let quotient = b.resize(b.add(estimate, b.resize(short, working_type)), ty);
+    (b.mul(quotient, divisor.sign), b.select(short, b.sub(rest, d), rest))
+}
+
+fn high_product(b: &Builder, left: Value, right: Value) -> Value {
+    let bits = left.ty().int_bits().expect("an integer");
+    let double = b.module().int(2 * bits);
+    let product = b.mul(b.resize(left, double), b.resize(right, double));
+    b.resize(b.lshr(product, double.constant(bits.into())), left.ty())
+}
+
+/// Returns the remainders that the loop goes on to use.
+fn substitute(division: Value, quotient: Value, remainder: Value, fits_signed: bool) -> Vec<Dividend> {
+    let b = Builder::before(division);
+    let is_remainder = matches!(division.op(), Some(Op::SRem | Op::URem));
+    let spellings = if is_remainder { vec![division] } else { subtractions_of_multiple(division) };
+    let dividends = spellings.into_iter().map(|old| {
+        let written = b.resize(remainder, division.ty());
+        old.replace_uses(written);
+        Dividend { written, narrow: remainder, fits_signed }
+    });
+    let dividends = dividends.collect();
+    division.replace_and_erase(quotient);
+    dividends
+}

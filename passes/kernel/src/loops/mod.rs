@@ -1,0 +1,135 @@
+//! `omp-loops`: worksharing loops without the runtime.
+//!
+//! ```text
+//! for (chunk of this team)                      for (i = team * threads + thread; i <= last;
+//!   parallel for (i in chunk) body(i);    =>         i += teams * threads) body(i);
+//! ```
+//!
+//! A loop whose shape is not the usual one keeps that shape, and only has its bounds computed inline.
+
+mod bounds;
+mod dealing;
+mod division;
+mod interchange;
+mod quotient;
+mod stride_loop;
+mod team_size;
+
+use crate::team::Rewrite;
+use bounds::Range;
+use ompforge_llvm::{Builder, Expression, Loop};
+use ompforge_openmp::{Handout, Marker, Model, Slots, Workshare};
+use ompforge_plan::facts::Among;
+use ompforge_plan::plan::{Missed, Plan, Strategy};
+
+pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
+    for &(index, missed) in &plan.missed {
+        let (id, text) = explain(missed);
+        rewrite.missed(id, model.loops[index].start, text);
+    }
+    team_size::emit(model, &plan.launch, rewrite.target.warp_size);
+    let loops = || model.loops.iter().zip(plan.loops.iter().copied());
+    for (each, strategy) in loops() {
+        if let Handout::Slots(slots) = &each.handout {
+            deal(rewrite, model, each, slots, strategy);
+        }
+    }
+    // Control flow changes last, since the model holds lists of blocks.
+    loops().filter_map(|(each, strategy)| loop_over_chunks(each, strategy)).for_each(stride_loop::run_once);
+    for each in &model.loops {
+        if let Handout::Requests(requests) = &each.handout {
+            rewrite.made("OF112", each.start, "chunks are dealt to threads in turn, with no runtime or heap");
+            bounds::dispatch(each, requests);
+        }
+        each.start.erase();
+    }
+}
+
+fn explain(missed: Missed) -> (&'static str, &'static str) {
+    match missed {
+        Missed::ThreadCarriesState => (
+            "OF116",
+            "the loops are not fused, because a thread carries a firstprivate value from one iteration to the \
+             next; declare the variable inside the loop",
+        ),
+        Missed::TeamsAreDistinct => (
+            "OF116",
+            "each team keeps one thread, because the program could tell teams apart: they act outside the \
+             loop, carry a value between iterations, or watch each other through atomics or locks",
+        ),
+        Missed::LaunchMustStay => (
+            "OF117",
+            "the launch keeps its stock size, because more threads at once could exhaust the heap or wait \
+             longer for the runtime's locks; use local arrays and atomics instead",
+        ),
+    }
+}
+
+fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, strategy: Strategy) {
+    let (b, warp) = (Builder::before(it.start), rewrite.target.warp_size);
+    let range = Range::load(&b, slots, it.signed);
+    let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
+    let (thread, width) = it.place.thread_and_width(&b);
+    let (member, members) = if it.among == Among::Teams { (team, teams) } else { (thread, width) };
+    let body = it.body.as_ref().filter(|_| strategy != Strategy::Untouched);
+    let edited = || body.expect("the plan edits only loops that have one");
+    match (strategy, it.schedule.chunk_size()) {
+        (Strategy::FusedOuter(fusion, dealing), _) => {
+            let region = model.loops[fusion.inner()].place.active_region();
+            let width = region.and_then(|region| Expression::of_arguments(region.width()));
+            let width = width.expect("fusion needs a fixed width").build(&b);
+            bounds::whole_range(
+                &b,
+                slots,
+                &range,
+                dealing::lanes(&b, dealing, &range, width, warp),
+                team,
+                teams,
+            );
+        }
+        (Strategy::FusedInner { dealing, unroll, fastest }, _) => {
+            let progression = dealing::progression(&b, dealing, &range, [thread, width], warp);
+            if let Some((_, fastest)) = fastest {
+                interchange::renumber(edited(), &range, fastest);
+                let text = "loop order changed, so that neighbouring threads touch neighbouring elements";
+                rewrite.made("OF115", it.start, text);
+            }
+            stride_loop::stride(&b, slots, edited(), &range, progression, unroll);
+            rewrite.made("OF110", it.start, "distribute and parallel for fused into one grid-stride loop");
+        }
+        (Strategy::Strided { unroll }, _) => {
+            stride_loop::stride(&b, slots, edited(), &range, [b.widen(thread), b.widen(width)], unroll);
+        }
+        (Strategy::Spread(_), _) => {
+            stride_loop::stride(&b, slots, edited(), &range, dealing::spread(&b, &range), false);
+            rewrite.made(
+                "OF114",
+                it.start,
+                "every thread acts as a team, since the loop opens no parallel region",
+            );
+        }
+        (Strategy::AsWritten | Strategy::Untouched, Some(size)) => {
+            let stride = bounds::chunks(&b, slots, &range, size, member, members);
+            let chunk_loop = body.and_then(|body| body.chunk_loop.as_ref());
+            chunk_loop.inspect(|shape| bounds::stop_at_end(slots, &range, stride, shape));
+        }
+        (Strategy::AsWritten | Strategy::Untouched, None) | (Strategy::OneShare(_), _) => {
+            bounds::blocks(&b, slots, &range, member, members)
+        }
+    }
+    if body.is_some_and(|body| division::replace(&body.shape, body.counter, it.signed)) {
+        rewrite.made("OF111", it.start, "divisions of the loop counter moved out of the loop");
+    }
+}
+
+/// The front end's loop that a strategy leaves with only one round.
+fn loop_over_chunks(it: &Workshare, strategy: Strategy) -> Option<&Loop> {
+    let body = it.body.as_ref()?;
+    match strategy {
+        Strategy::FusedOuter(..) | Strategy::OneShare(_) => Some(&body.shape),
+        Strategy::FusedInner { .. } | Strategy::Strided { .. } | Strategy::Spread(_) => {
+            body.chunk_loop.as_ref()
+        }
+        Strategy::AsWritten | Strategy::Untouched => None,
+    }
+}

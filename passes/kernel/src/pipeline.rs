@@ -1,0 +1,88 @@
+//! One kernel's way: read, plan, emit.
+//!
+//! Loops and the launch are planned from the kernel as it was written. Private copies, locals and slots are
+//! planned once the step before has been emitted, because simplification dissolves most of them.
+
+use crate::team::Rewrite;
+use crate::{bind, loops, memory, races, reduce, spmd};
+use ompforge_abi::Advice;
+use ompforge_gpu::{LaunchBounds, Target, architecture_of};
+use ompforge_llvm::Op;
+use ompforge_openmp::{
+    Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, verify,
+};
+use ompforge_options::{Options, Pass};
+use ompforge_plan::Card;
+use ompforge_plan::cost::{self, RecordTooLarge, TooLittleSharedMemory};
+use ompforge_plan::plan::Settings;
+
+/// Replaces the kernel, or else leaves it untouched.
+pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<LaunchBounds, Refusal> {
+    let here = kernel.function.value();
+    let target = Target::of(kernel.function)
+        .ok_or_else(|| Obstacle::unknown_shape("its code object version").at(here))?;
+    let card = &Card::of(&architecture_of(kernel.function));
+    let settings = Settings { tunes_loops: options.enabled(Pass::Loops), may_round: !options.no_fp_atomics };
+
+    let mut draft = flatten(program, kernel, card)?;
+    check(&draft, Progress::Flattened, 0, options)?;
+    let model = Model::read(&draft)?;
+    let known = facts::of_kernel(&model);
+    races::warn_of_shared_writes(&model);
+    let plan = cost::plan_kernel(&known, card, settings);
+    log::debug!("{}: {known:#?}\n{plan:#?}", kernel.function.name());
+
+    let configuration = plan.launch.configure(kernel.configuration);
+    let rewrite = &mut Rewrite::new(draft.function, target, configuration);
+    loops::emit(rewrite, &model, &plan);
+    spmd::lower_constructs(rewrite, &model);
+    draft.simplify();
+    check(&draft, Progress::LoopsLowered, rewrite.frame.len(), options)?;
+
+    let copies = Copies::read(&draft)?;
+    let reductions = cost::plan_reductions(&facts::of_copies(&copies), &configuration, card, settings);
+    let reductions = reductions.map_err(|RecordTooLarge(index)| {
+        let why = "has over 4096 bytes of items that are not arrays; reduce arrays instead";
+        Obstacle::Reduction(why).at(copies.reductions[index].call)
+    })?;
+    reduce::emit(rewrite, &copies, &reductions, &plan.launch)?;
+    draft.simplify();
+    check(&draft, Progress::ReductionsLowered, rewrite.frame.len(), options)?;
+
+    let locals = draft.function.with_op(Op::Alloca);
+    memory::emit(rewrite, &locals, &cost::place_locals(&known, &facts::of_locals(&draft, &locals), card))?;
+    spmd::guard_sequential_parts(rewrite, &draft);
+    check(&draft, Progress::Guarded, rewrite.frame.len(), options)?;
+
+    let binding = cost::bind(&known, &plan.launch, &reductions, &rewrite.frame.facts(&draft), card);
+    let binding = binding.map_err(|TooLittleSharedMemory| {
+        Obstacle::Memory("it has too little shared memory left; shrink its team variables").at(here)
+    })?;
+    bind::emit(rewrite, &mut draft, &binding)?;
+    check(&draft, Progress::Bound, 0, options)?;
+
+    let is_resized = configuration.max_threads != kernel.configuration.max_threads;
+    // A call that stays may need more.
+    let registers =
+        plan.launch.registers.filter(|_| cost::is_light(facts::heaviest_call(draft.function), card));
+    let shapes = plan.launch.advice(kernel.configuration).into_iter().map(Advice::Shape);
+    let results = reductions.mailbox.map(|mailbox| Advice::Results(mailbox.parameters()));
+    shapes.chain(results).for_each(|advice| kernel.advise_host(advice));
+    draft.commit(&binding.configuration);
+    rewrite.report(kernel.function);
+    Ok(LaunchBounds { threads: is_resized.then(|| configuration.largest_team()), registers })
+}
+
+/// LLVM's verifier is the dearer one, and outside tests sees only the finished draft.
+fn check(draft: &Draft, progress: Progress, slots: usize, options: &Options) -> Result<(), Refusal> {
+    let (function, kernel) = (draft.function, draft.kernel.function);
+    log::trace!("draft of {} at {progress:?}:\n{:?}", kernel.name(), function.value());
+    let invalid = |whose: &str, complaint| {
+        let text = format!("the rewritten code fails {whose} verifier: {complaint} (at step {progress:?})");
+        Obstacle::InvalidDraft(text).at(kernel.value())
+    };
+    if options.fatal_faults || progress == Progress::Bound {
+        function.verify().map_err(|complaint| invalid("LLVM's", complaint))?;
+    }
+    verify(function, progress, slots).map_err(|complaint| invalid("the draft's", complaint))
+}

@@ -1,0 +1,10 @@
+//! `omp-spmd`: constructs as inline code, and sequential parts that every thread runs.
+
+mod barriers;
+mod constructs;
+mod guards;
+mod locks;
+
+pub use constructs::lower_constructs;
+pub use guards::guard_sequential_parts;
+pub use locks::replace_runtime_locks;

@@ -1,0 +1,11 @@
+//! What the emitters share while they rewrite one draft: team memory, ways to wait, and remarks.
+
+mod frame;
+mod locals;
+mod state;
+mod sync;
+pub mod unrolling;
+
+pub use frame::Frame;
+pub use locals::{accumulates, first_use, move_to_slot};
+pub use state::Rewrite;

@@ -1,0 +1,51 @@
+//! All that changes while a draft is emitted, beside the draft itself.
+
+use super::Frame;
+use ompforge_abi::Configuration;
+use ompforge_gpu::Target;
+use ompforge_llvm::{Diagnostic, Function, Location, Value};
+use ompforge_openmp::Region;
+use std::collections::HashMap;
+
+pub struct Rewrite {
+    pub function: Function,
+    pub target: Target,
+    /// The most threads that a launch gives a team.
+    pub largest_team: u32,
+    pub frame: Frame,
+    pub(super) barrier_counters: HashMap<Region, Value>,
+    remarks: Vec<(Diagnostic, Location, &'static str, String)>,
+}
+
+impl Rewrite {
+    pub fn new(function: Function, target: Target, configuration: Configuration) -> Rewrite {
+        let (frame, barrier_counters, remarks) = Default::default();
+        Rewrite {
+            function,
+            target,
+            largest_team: configuration.largest_team(),
+            frame,
+            barrier_counters,
+            remarks,
+        }
+    }
+
+    pub fn made(&mut self, id: &'static str, at: Value, text: impl Into<String>) {
+        self.remarks.push((Diagnostic::Made, Location::of(at), id, text.into()));
+    }
+
+    pub fn missed(&mut self, id: &'static str, at: Value, text: &str) {
+        self.missed_at(id, Location::of(at), text);
+    }
+
+    pub fn missed_at(&mut self, id: &'static str, location: Location, text: &str) {
+        self.remarks.push((Diagnostic::Missed, location, id, text.into()));
+    }
+
+    /// Remarks wait until the draft has replaced its kernel.
+    pub fn report(&self, kernel: Function) {
+        self.remarks
+            .iter()
+            .for_each(|(kind, location, id, text)| kernel.diagnose(*kind, *location, id, text));
+    }
+}

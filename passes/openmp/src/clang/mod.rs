@@ -1,0 +1,13 @@
+//! The forms in which clang writes each construct.
+
+mod element_loop;
+mod fork;
+mod lists;
+mod loops;
+mod reduction;
+
+pub use element_loop::ElementLoop;
+pub use fork::Fork;
+pub(crate) use loops::{note_if_as_emitted, read_loops};
+pub(crate) use reduction::enclose_in_region;
+pub use reduction::{Item, Reduction, combiner_of};

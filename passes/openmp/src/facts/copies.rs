@@ -1,0 +1,56 @@
+//! The facts that decide where a reduction's copies and its total lie.
+
+use crate::runtime::ABI;
+use crate::{Array, Copies, Effects};
+use ompforge_llvm::{Block, Uses, Value, reachable};
+use ompforge_plan::facts;
+use std::collections::HashMap;
+
+pub fn of_copies(copies: &Copies) -> facts::Copies {
+    let draft = copies.draft;
+    let numbers: HashMap<Value, usize> =
+        copies.arrays.iter().map(|array| array.item.object).zip(0..).collect();
+    let of_array = |array: &Array| facts::Array {
+        reduction: array.reduction,
+        item: array.item.index,
+        folds_into: numbers.get(&array.outer_object()).copied(),
+        outer_is_read: array.outer_is_read,
+        updates: (array.updates.as_ref())
+            .map(|it| facts::Updates { round: it.operator.rounds(it.identity), synchronize: it.synchronize }),
+    };
+    let is_unknown =
+        |call: Value| draft.program.effects(call).intersects(Effects::UNKNOWN | Effects::INDIRECT);
+    facts::Copies {
+        reductions: copies.reductions.iter().map(|each| each.facts()).collect(),
+        arrays: copies.arrays.iter().map(of_array).collect(),
+        totals: totals(copies),
+        may_use_dynamic_memory: draft.program.uses_dynamic_memory()
+            || draft.function.calls().into_iter().any(is_unknown),
+    }
+}
+
+fn totals(copies: &Copies) -> Option<facts::Totals> {
+    let (draft, all) = (copies.draft, &copies.reductions);
+    let index = all.iter().rposition(|each| each.across_teams).or(all.len().checked_sub(1))?;
+    let (reduction, block) = (&all[index], all[index].call.block());
+    let is_plain = |each: Value| {
+        reduction.combines(each)
+            && !draft.program.effects(each).intersects(Effects::SYNCHRONIZES | Effects::OBSERVES)
+    };
+    let takes_total = |parameter: Value| {
+        let uses = Uses::of(parameter);
+        let mut touches = uses.accesses().chain(uses.calls.iter().copied()).peekable();
+        parameter.ty().is_pointer()
+            && uses.escapes.is_empty()
+            && touches.peek().is_some()
+            && touches.all(is_plain)
+    };
+    let mut parameters = draft.function.parameters();
+    parameters.remove(ABI.launch_record.parameter);
+    let results = parameters.into_iter().zip(0..u64::BITS).filter(|&(each, _)| takes_total(each));
+    Some(facts::Totals {
+        reduction: index,
+        repeats: reachable(block.successors(), Block::successors).contains(&block),
+        parameters: results.fold(0, |bits, (_, bit)| bits | 1 << bit),
+    })
+}

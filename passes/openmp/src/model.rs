@@ -1,0 +1,69 @@
+//! Where a flattened draft's constructs are. It is read once, before any of them is rewritten.
+
+use crate::clang::read_loops;
+use crate::{Draft, Effects, Place, Program, Reduction, Refusal, Region, Regions, Workshare, runtime};
+use ompforge_abi::{Construct, Lowering};
+use ompforge_llvm::{Block, Dominators, Value};
+use std::collections::HashSet;
+
+pub struct Model<'a> {
+    pub draft: &'a Draft<'a>,
+    pub regions: Regions,
+    /// The outermost ones, other than that of a reduction across teams.
+    pub program_regions: Vec<Region>,
+    pub dominators: Dominators,
+    pub loops: Vec<Workshare>,
+    pub reductions: Vec<Reduction>,
+    pub constructs: Vec<(Value, Construct, Place)>,
+    pub observers: Vec<Observer>,
+}
+
+impl<'a> Model<'a> {
+    pub fn read(draft: &'a Draft<'a>) -> Result<Model<'a>, Refusal> {
+        let (regions, dominators) = (Regions::of(draft.function), Dominators::of(draft.function));
+        let calls = runtime::calls_in(draft.function);
+        let loops = read_loops(&calls, &regions, &dominators)?;
+        let reductions = Reduction::all(&calls, &regions, &dominators)?;
+        let constructs = calls.iter().filter_map(|&(call, lowering)| match lowering {
+            Lowering::Construct(construct) => Some((call, construct, regions.place(call))),
+            _ => None,
+        });
+        let ours: HashSet<Region> =
+            reductions.iter().filter(|each| each.across_teams).filter_map(|each| each.place.region).collect();
+        let outermost = regions.outermost.iter().map(|&(region, _)| region);
+        Ok(Model {
+            draft,
+            program_regions: outermost.filter(|each| !ours.contains(each)).collect(),
+            constructs: constructs.collect(),
+            observers: Observer::all(draft.program, &regions),
+            regions,
+            dominators,
+            loops,
+            reductions,
+        })
+    }
+}
+
+/// The first call in a region that the draft cannot see into, and that may look at the runtime's state.
+pub struct Observer {
+    pub call: Value,
+    pub region: Region,
+    pub blocks: Vec<Block>,
+}
+
+impl Observer {
+    pub fn all(program: &Program, regions: &Regions) -> Vec<Observer> {
+        let observes = |&call: &Value| {
+            runtime::lowering(call).is_none() && program.effects(call).intersects(Effects::OBSERVES)
+        };
+        let found = regions.outermost.iter().filter_map(|(region, blocks)| {
+            let call = blocks
+                .iter()
+                .flat_map(|block| block.instructions())
+                .filter(|each| each.is_call())
+                .find(observes)?;
+            Some(Observer { call, region: *region, blocks: blocks.clone() })
+        });
+        found.collect()
+    }
+}

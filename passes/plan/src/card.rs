@@ -1,0 +1,235 @@
+//! Every number that the passes are tuned by. None of them decides what is legal.
+//!
+//! The limits follow the architecture. The rest was measured on an H200, and stands for any large GPU.
+
+use ompforge_abi::{Architecture, Grid, Vendor};
+
+#[derive(Clone, Debug)]
+pub struct Card {
+    pub warp_size: u32,
+    pub processors: u32,
+    pub threads_per_processor: u32,
+    pub registers_per_processor: u32,
+    /// The most that a kernel may declare.
+    pub shared_bytes: u64,
+    pub inlining: InliningTuning,
+    pub loops: LoopTuning,
+    pub launch: LaunchTuning,
+    pub teams: TeamTuning,
+    pub reductions: ReductionTuning,
+    pub memory: MemoryTuning,
+}
+
+#[derive(Clone, Debug)]
+pub struct InliningTuning {
+    /// In instructions. Past the first limit only what must be is inlined; past the second the kernel stays.
+    pub optional_growth: usize,
+    pub most_growth: usize,
+    /// More direct calls would cost more than the indirect one.
+    pub most_targets: usize,
+    /// How deep the targets of pointers are followed if they call through pointers again.
+    pub most_pointer_depth: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopTuning {
+    /// In instructions before optimization: only memory limits the speed of such a body.
+    pub light_weight: usize,
+    /// In instructions: such a body has too few loads in flight unless iterations overlap.
+    pub small_body: usize,
+    /// For a short loop that fills an array. More would cost registers, and leave more iterations over.
+    pub short_unrolling: u32,
+    /// Neighbouring threads this close together share most of their memory transactions.
+    pub near_bytes: u64,
+    /// A new order must mend this many scattered accesses for each that it leaves.
+    pub mended_for_each_scattered: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct LaunchTuning {
+    pub block_size: u32,
+    /// Iterations for each thread if they hold no loop, over which its set-up is spread.
+    pub short_iterations: u32,
+    /// For a light loop with a reduction across teams.
+    pub most_light_teams: u32,
+    /// For a loop whose threads act as teams: small blocks, since a short loop uses one thread of each.
+    pub threads_as_teams: Grid,
+    /// The threads that keep a processor's loads in flight.
+    pub busy_threads: u32,
+    /// The fewest registers that keep a light loop's loads in flight, and the same if it is unrolled.
+    pub light_registers: u32,
+    pub unrolled_registers: u32,
+    /// The same beside a reduction of more than a light record, up to this size.
+    pub heavy_record_registers: u32,
+    pub heavy_record_bytes: u64,
+    /// With this much in registers for a reduction, a thread still fits the largest block.
+    pub light_record_bytes: u64,
+    /// Threads are counted in steps that suit every block size.
+    pub thread_step: u32,
+}
+
+/// For kernels whose parallel regions stand apart from any `distribute` loop.
+#[derive(Clone, Debug)]
+pub struct TeamTuning {
+    /// Longer inner loops keep a whole block busy, and its data stays in the cache between them.
+    pub short_loop: u32,
+    /// The same for a lone loop with no reduction, which has no barriers to save.
+    pub short_lone_loop: u32,
+    /// Fewer teams of one warp would leave the GPU partly idle.
+    pub fewest_warp_teams: u32,
+    /// With this many, a warp each is enough however long their loops turn out.
+    pub warp_teams_that_fill: u32,
+    /// Iterations for each team of one warp, and the blocks beyond which starting them is the larger cost.
+    pub warp_team_iterations: u32,
+    pub warp_team_blocks: u32,
+    /// Teams of one warp are worthwhile only while a block of them leaves room for others.
+    pub warp_teams_shared_bytes: u64,
+    /// In the widest team, every warp has a place in shared memory for each reduction.
+    pub all_records_bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReductionTuning {
+    /// A longer array would not stay in registers.
+    pub short_array_bytes: u64,
+    pub most_record_bytes: u64,
+    /// For the teams' deposits.
+    pub fewest_places: u64,
+    pub most_places: u64,
+    /// Several full loads of the GPU, so that the last, partial one costs little.
+    pub depositing_teams: u32,
+    /// Every team merges its whole copy of an array, so more than fill the GPU only add atomics.
+    pub merging_teams: u32,
+    /// Each team that takes its turn adds to the time.
+    pub teams_in_turn: u32,
+    /// Shared memory for all of a kernel's team copies, and for one whose length is not constant.
+    pub team_copies_bytes: u64,
+    pub unknown_length_bytes: u64,
+    /// Each run of updates to one element takes registers. Further updates share the last one.
+    pub most_runs: usize,
+    /// In a mailbox each element costs a trip across the bus, and about a dozen cost as much as two copies.
+    pub most_mailed_elements: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct MemoryTuning {
+    /// A larger team variable costs more to copy for every thread than to share.
+    pub largest_replica: u64,
+    /// Sharing less than this between variables is not worth the lost alias information.
+    pub smallest_overlay: u64,
+    /// Shared memory that the runtime takes for itself where it stays.
+    pub runtime_shared_bytes: u64,
+    /// Beside dynamic shared memory of unknown size, a kernel takes no more than the stock runtime would.
+    pub beside_dynamic_bytes: u64,
+    pub most_scratch_bytes: u64,
+    /// Enough to fill the GPU.
+    pub most_scratch_teams: u64,
+
+    // A GPU reserves the largest stack for every thread that it can run. These bound what the stack takes
+    // of the locals that stock clang keeps on the device heap.
+    /// One variable of a team that has one thread.
+    pub team_variable_stack_bytes: u64,
+    /// A kernel's locals whose addresses get away.
+    pub escaping_stack_bytes: u64,
+    /// All of them. LLVM's `openmp-opt` returns the others to the stack too. AMD allows twice this.
+    pub kernel_stack_bytes: u64,
+    /// One function's, since those of its callers and callees come on top.
+    pub function_stack_bytes: u64,
+    /// A recursive function's. NVIDIA gives a recursion 1 KiB in all, and AMD 16.
+    pub recursive_stack_bytes: u64,
+}
+
+const NVIDIA: Card = Card {
+    warp_size: 32,
+    processors: 128,
+    threads_per_processor: 2048,
+    registers_per_processor: 64 << 10,
+    shared_bytes: 48 << 10,
+    inlining: InliningTuning {
+        optional_growth: 20_000,
+        most_growth: 200_000,
+        most_targets: 32,
+        most_pointer_depth: 2,
+    },
+    loops: LoopTuning {
+        light_weight: 100,
+        small_body: 40,
+        short_unrolling: 4,
+        near_bytes: 32,
+        mended_for_each_scattered: 3,
+    },
+    launch: LaunchTuning {
+        block_size: 256,
+        short_iterations: 8,
+        most_light_teams: 2048,
+        threads_as_teams: Grid { threads: 128, iterations_per_team: 1, most_teams: 4096 },
+        busy_threads: 1024,
+        light_registers: 32,
+        unrolled_registers: 40,
+        heavy_record_registers: 64,
+        heavy_record_bytes: 64,
+        light_record_bytes: 32,
+        thread_step: 512,
+    },
+    teams: TeamTuning {
+        short_loop: 1024,
+        short_lone_loop: 256,
+        fewest_warp_teams: 1024,
+        warp_teams_that_fill: 8192,
+        warp_team_iterations: 4,
+        warp_team_blocks: 16384,
+        warp_teams_shared_bytes: 20 << 10,
+        all_records_bytes: 128,
+    },
+    reductions: ReductionTuning {
+        short_array_bytes: 256,
+        most_record_bytes: 4096,
+        fewest_places: 32,
+        most_places: 1024,
+        depositing_teams: 4096,
+        merging_teams: 1024,
+        teams_in_turn: 256,
+        team_copies_bytes: 32 << 10,
+        unknown_length_bytes: 16 << 10,
+        most_runs: 4,
+        most_mailed_elements: 8,
+    },
+    memory: MemoryTuning {
+        largest_replica: 256,
+        smallest_overlay: 256,
+        runtime_shared_bytes: 4096,
+        beside_dynamic_bytes: 1024,
+        most_scratch_bytes: 256 << 20,
+        most_scratch_teams: 1024,
+        team_variable_stack_bytes: 4096,
+        escaping_stack_bytes: 16 << 10,
+        kernel_stack_bytes: 64 << 10,
+        function_stack_bytes: 4 << 10,
+        recursive_stack_bytes: 32,
+    },
+};
+
+const AMD: Card = Card {
+    shared_bytes: 64 << 10,
+    memory: MemoryTuning { recursive_stack_bytes: 512, ..NVIDIA.memory },
+    ..NVIDIA
+};
+
+impl Card {
+    pub fn of(architecture: &Architecture) -> Card {
+        let card = match (architecture.vendor, architecture.processor.as_str()) {
+            (Vendor::Nvidia, "sm_75") => Card { threads_per_processor: 1024, ..NVIDIA },
+            (Vendor::Nvidia, "sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121") => {
+                Card { threads_per_processor: 1536, ..NVIDIA }
+            }
+            (Vendor::Nvidia, _) => NVIDIA,
+            (Vendor::Amd, _) => AMD,
+        };
+        Card { warp_size: architecture.warp_size, ..card }
+    }
+
+    /// How many threads a processor has registers for.
+    pub fn threads_with_registers(&self, registers: u32) -> u32 {
+        self.registers_per_processor / registers / self.launch.thread_step * self.launch.thread_step
+    }
+}

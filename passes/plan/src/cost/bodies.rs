@@ -1,0 +1,35 @@
+//! What a loop's body is limited by.
+
+use crate::Card;
+use crate::facts::{Body, Stride};
+
+/// Whether code of this weight is a little arithmetic on what it loads, so that only memory limits it.
+pub fn is_light(weight: Option<usize>, card: &Card) -> bool {
+    weight.is_some_and(|weight| weight <= card.loops.light_weight)
+}
+
+/// Whether the body would be light but for its divisions and calls of the math library.
+pub fn is_moderate(body: &Body, card: &Card) -> bool {
+    !body.has_inner_loop && is_light(body.weight_without_math, card)
+}
+
+/// Whether it has too few loads in flight unless iterations overlap, and no store that would keep them apart.
+pub fn gains_from_unrolling(body: &Body, card: &Card) -> bool {
+    body.instructions <= card.loops.small_body && body.stores_only_to_locals
+}
+
+/// The index of a collapsed nest that should run fastest instead of the last, so that a warp touches
+/// neighbouring elements.
+pub fn fastest_index(body: &Body, card: &Card) -> Option<usize> {
+    let moves = |stride: &&Stride| **stride != Stride::Exactly(0);
+    let is_near = |stride: &&Stride| matches!(stride, Stride::Exactly(bytes) if bytes.unsigned_abs() <= card.loops.near_bytes);
+    let (as_written, others) = body.strides.split_last()?;
+    let far = as_written.iter().filter(|each| !is_near(each) && **each != Stride::Unknown).count();
+    // One bad access in an inner loop would outweigh many good ones outside it.
+    let tolerated = if body.has_inner_loop { 0 } else { far / card.loops.mended_for_each_scattered };
+    let is_better = |strides: &Vec<Stride>| {
+        let (near, scattered): (Vec<&Stride>, Vec<&Stride>) = strides.iter().filter(moves).partition(is_near);
+        !near.is_empty() && scattered.len() <= tolerated
+    };
+    others.iter().position(is_better).filter(|_| far > 0)
+}

@@ -1,0 +1,62 @@
+//! How each loop's iterations are dealt.
+
+use super::{bodies, records};
+use crate::Card;
+use crate::facts::{Among, Carried, Kernel, Loop, Quantity, Schedule};
+use crate::freedom::{self, Combined, Denial, MayFuse};
+use crate::plan::{Dealing, Missed, Strategy};
+use ompforge_abi::Observes;
+
+pub fn choose(kernel: &Kernel, card: &Card) -> (Vec<Strategy>, Vec<(usize, Missed)>) {
+    let mut strategies: Vec<Strategy> = kernel.loops.iter().map(|each| alone(kernel, card, each)).collect();
+    let mut inner_loops = vec![Vec::new(); kernel.loops.len()];
+    for (index, inner) in kernel.loops.iter().enumerate() {
+        inner.within.inspect(|&outer| inner_loops[outer].push((index, inner)));
+    }
+    // Neighbouring iterations tend to update the same element, which a thread can then keep in a register.
+    let wants_neighbours = records::has_long_arrays(kernel, card);
+    let mut missed = Vec::new();
+    for (index, (outer, inner)) in kernel.loops.iter().zip(&inner_loops).enumerate() {
+        let construct = Combined { outer, inner };
+        if let Some(permission) = freedom::to_fuse(construct).filter(|_| !wants_neighbours) {
+            [strategies[index], strategies[permission.inner()]] = fuse(kernel, card, permission);
+            continue;
+        }
+        match freedom::to_give_one_share(construct) {
+            Ok(_) if !wants_neighbours && is_better_in_chunks(kernel, construct) => {}
+            Ok(permission) => strategies[index] = Strategy::OneShare(permission),
+            Err(Denial::ThreadCarriesState) => missed.push((index, Missed::ThreadCarriesState)),
+            Err(_) => {}
+        }
+    }
+    (strategies, missed)
+}
+
+fn alone(kernel: &Kernel, card: &Card, it: &Loop) -> Strategy {
+    let Some(body) = &it.body else { return Strategy::Untouched };
+    if it.among == Among::Teams || it.schedule != Schedule::Cyclic {
+        return Strategy::AsWritten;
+    }
+    // A trip count that differs from row to row is usually too short for unrolling to pay.
+    let is_long = it.last != Quantity::Varying || !kernel.is_generic();
+    Strategy::Strided { unroll: is_long && bodies::gains_from_unrolling(body, card) }
+}
+
+fn fuse(kernel: &Kernel, card: &Card, permission: MayFuse) -> [Strategy; 2] {
+    let body = kernel.loops[permission.inner()].body.as_ref().expect("fusion needs one");
+    // Worth its set-up only where iterations are long.
+    let evenly = freedom::to_deal_evenly(kernel, permission).filter(|_| body.runs_a_loop);
+    let dealing = evenly.map_or(Dealing::OneForEachThread, |evenly| Dealing::Evenly(evenly, card.processors));
+    let unroll = bodies::gains_from_unrolling(body, card);
+    let fastest = freedom::to_reorder(kernel, permission).zip(bodies::fastest_index(body, card));
+    [Strategy::FusedOuter(permission, dealing), Strategy::FusedInner { dealing, unroll, fastest }]
+}
+
+fn is_better_in_chunks(kernel: &Kernel, construct: Combined) -> bool {
+    // A program that looks at team numbers gets the chunks that it is used to.
+    let asks_for_team = kernel.observes.contains(Observes::TEAM_NUMBER);
+    // In a long share, `schedule(static)` would put neighbouring threads far apart.
+    let scatters = construct.carried_by_thread() == Carried::PartialResults
+        && construct.inner.iter().any(|(_, inner)| inner.schedule == Schedule::Blocks);
+    construct.outer.schedule == Schedule::Open && (asks_for_team || scatters)
+}

@@ -1,0 +1,18 @@
+//! What is fast on a card. Nothing here can make a permission; it only spends those that it is granted.
+
+mod binding;
+mod bodies;
+mod kernel;
+mod launch;
+mod locals;
+mod loops;
+mod records;
+mod reductions;
+mod teams;
+
+pub use binding::{TooLittleSharedMemory, bind, shared_budget};
+pub use bodies::is_light;
+pub use kernel::plan_kernel;
+pub use locals::{is_worth_replicating, place_locals, split_at_budget};
+pub use records::is_long;
+pub use reductions::{RecordTooLarge, plan_reductions};
