@@ -1,6 +1,8 @@
 //! Questions about control flow: dominance, reachability and natural loops.
 
 use crate::{Block, Function, Value, shim};
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
 use std::collections::{HashMap, HashSet};
 use std::ffi::c_void;
 use std::hash::Hash;
@@ -23,21 +25,11 @@ where
 
 /// Whether control can go round in a circle among these blocks.
 pub fn has_cycle(blocks: &[Block]) -> bool {
-    let mut edges_in: HashMap<Block, usize> = blocks.iter().map(|&block| (block, 0)).collect();
-    for next in blocks.iter().flat_map(|block| block.successors()) {
-        edges_in.entry(next).and_modify(|count| *count += 1);
-    }
-    // Peel off blocks that nothing left leads to. A circle never comes off.
-    let mut free: Vec<Block> = blocks.iter().copied().filter(|block| edges_in[block] == 0).collect();
-    while let Some(block) = free.pop() {
-        for next in block.successors() {
-            edges_in.entry(next).and_modify(|count| {
-                *count -= 1;
-                free.extend((*count == 0).then_some(next));
-            });
-        }
-    }
-    edges_in.values().any(|&count| count > 0)
+    let nodes: HashMap<Block, u32> = blocks.iter().copied().zip(0..).collect();
+    let edges = blocks.iter().flat_map(|&from| from.successors().into_iter().map(move |to| (from, to)));
+    let inside = edges.filter_map(|(from, to)| Some((nodes[&from], *nodes.get(&to)?)));
+    // Unlike `is_cyclic_directed`, this does not recurse, so no function is too long for the stack.
+    toposort(&DiGraph::<(), ()>::from_edges(inside), None).is_err()
 }
 
 /// Good until the function's control flow changes.
