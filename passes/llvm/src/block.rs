@@ -1,12 +1,7 @@
 //! Basic blocks.
 
 use crate::sys::core::*;
-use crate::sys::prelude::LLVMBasicBlockRef;
-use crate::{Function, Op, Value, linked_list, shim};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Block(pub(crate) LLVMBasicBlockRef);
+use crate::{Block, Function, Op, Value, linked_list, shim};
 
 impl Block {
     pub(crate) fn value(self) -> Value {

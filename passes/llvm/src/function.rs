@@ -2,10 +2,7 @@
 
 use crate::sys::LLVMAttributeFunctionIndex as ON_FUNCTION;
 use crate::sys::core::*;
-use crate::{Block, Builder, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Function(pub(crate) Value);
+use crate::{Block, Builder, Function, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
 
 impl Function {
     pub fn value(self) -> Value {

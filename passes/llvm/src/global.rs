@@ -1,10 +1,7 @@
 //! Global variables.
 
 use crate::sys::core::*;
-use crate::{Linkage, Module, Type, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Global(pub(crate) Value);
+use crate::{Global, Linkage, Module, Type, Value};
 
 impl Global {
     pub fn value(self) -> Value {

@@ -1,14 +1,11 @@
 //! Modules, their data layout, and the types of their context.
 
 use crate::sys::core::*;
-use crate::sys::prelude::{LLVMContextRef, LLVMModuleRef};
+use crate::sys::prelude::LLVMContextRef;
 use crate::sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
-use crate::{Function, Global, Linkage, Type, Value, c_string, linked_list, shim};
+use crate::{Function, Global, Linkage, Module, Type, Value, c_string, linked_list, shim};
 use inkwell::values::AsValueRef;
 use std::mem::ManuallyDrop;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Module(pub(crate) LLVMModuleRef);
 
 impl Module {
     /// The pass manager owns the module, so inkwell must not dispose of it.

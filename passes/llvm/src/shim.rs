@@ -1,9 +1,7 @@
 //! Declarations of the functions in `shim/`.
 
-use crate::diagnostic::Diagnostic;
 use crate::sys::prelude::{
-    LLVMBasicBlockRef as BlockRef, LLVMBuilderRef, LLVMMetadataRef, LLVMModuleRef as ModuleRef,
-    LLVMValueRef as ValueRef,
+    LLVMBasicBlockRef as BlockRef, LLVMBuilderRef, LLVMModuleRef as ModuleRef, LLVMValueRef as ValueRef,
 };
 use std::ffi::{c_char, c_void};
 
@@ -43,15 +41,6 @@ unsafe extern "C" {
     pub fn ompforge_dominators_free(tree: *mut c_void);
     pub fn ompforge_block_dominates(tree: *mut c_void, a: BlockRef, b: BlockRef) -> bool;
     pub fn ompforge_value_dominates(tree: *mut c_void, a: ValueRef, b: ValueRef) -> bool;
-    pub fn ompforge_location(at: ValueRef) -> LLVMMetadataRef;
-    pub fn ompforge_diagnose(
-        function: ValueRef,
-        at: LLVMMetadataRef,
-        kind: Diagnostic,
-        id: *const c_char,
-        text: *const c_char,
-    );
-    pub fn ompforge_module_error(module: ModuleRef, text: *const c_char);
     pub fn ompforge_run_function_passes(function: ValueRef, pipeline: *const c_char);
     pub fn ompforge_run_module_passes(module: ModuleRef, pipeline: *const c_char);
 }

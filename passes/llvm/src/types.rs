@@ -1,13 +1,9 @@
 //! Types, and the constants that are made from them.
 
-use crate::Value;
 use crate::sys::LLVMTypeKind as Kind;
 use crate::sys::core::*;
-use crate::sys::prelude::{LLVMContextRef, LLVMTypeRef};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Type(pub(crate) LLVMTypeRef);
+use crate::sys::prelude::LLVMContextRef;
+use crate::{Type, Value};
 
 impl Type {
     fn kind(self) -> Kind {

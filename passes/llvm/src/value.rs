@@ -2,12 +2,8 @@
 
 use crate::sys::core::*;
 use crate::sys::prelude::LLVMValueRef;
-use crate::{Function, Global, Op, Type, linked_list, shim, string_from};
+use crate::{Function, Global, Op, Type, Value, linked_list, shim, string_from};
 use std::fmt;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Value(pub(crate) LLVMValueRef);
 
 impl Value {
     pub(crate) fn non_null(raw: LLVMValueRef) -> Option<Value> {
