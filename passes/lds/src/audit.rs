@@ -1,7 +1,8 @@
 //! Decides whether the layout that a module already has can stay.
 
+use super::entry_point::is_kernel;
 use super::ids;
-use super::kernel::{Kernel, is_kernel};
+use super::kernel::Kernel;
 use super::program::Program;
 use super::symbol::{self, Symbol};
 use super::table::Kind;
@@ -20,7 +21,7 @@ pub fn is_sound(program: &Program) -> bool {
     let mut rows = HashSet::new();
     let mut readers = program.kernels.iter().filter(|kernel| !kernel.lookups.is_empty());
     ids::colliding(&program.kernels).is_empty()
-        && readers.all(|kernel| rows.insert(ids::of(kernel)))
+        && readers.all(|kernel| rows.insert(kernel.id()))
         && program.symbols.iter().all(|symbol| matches_origin(program, symbol))
         && outside_kernels.all(|node| node.symbols.iter().all(|&each| !program.symbols[each].is_dynamic()))
         && program.kernels.iter().all(kernel_is_sound)
@@ -37,7 +38,7 @@ fn lookups_are_sound(program: &Program, kernel: &Kernel) -> bool {
     let is_sound = |(&(table, _), found): (&(usize, usize), Option<usize>)| {
         let (table, Some(found)) = (&program.tables[table], found) else { return false };
         match table.kind {
-            Kind::StockFields => program.own_row(kernel, table) == ids::of(kernel),
+            Kind::StockFields => program.own_row(kernel, table) == kernel.id(),
             Kind::Variable(variable) if variable.bytes() > 0 => program.symbols[found].origin == variable,
             Kind::Variable(_) => Some(found) == kernel.marker,
             Kind::StockDynamic => Some(found) == kernel.marker,

@@ -1,26 +1,18 @@
-//! Kernel ids, which index the tables.
+//! Hands out kernel ids, which index the tables.
 
 use super::kernel::Kernel;
 use super::report::Error;
 use super::table::KERNEL_ID;
-use ompforge_llvm::Function;
 use std::collections::HashSet;
 
 /// A table has a row for every id up to the largest.
 const MOST_ROWS: usize = 1 << 16;
 
-pub fn of(kernel: &Kernel) -> Option<usize> {
-    of_function(kernel.function)
-}
-
-pub fn of_function(kernel: Function) -> Option<usize> {
-    Some(kernel.value().attachment(KERNEL_ID)?.first()?.as_int()? as u32 as usize)
-}
-
 /// The kernels that must give up their ids. One that reads its id for its own ends keeps it.
 pub fn colliding(kernels: &[Kernel]) -> Vec<&Kernel> {
-    let mut taken: HashSet<usize> = kernels.iter().filter(|kernel| kernel.reads_id).filter_map(of).collect();
-    let collides = |kernel: &&Kernel| of(kernel).is_some_and(|id| id >= MOST_ROWS || !taken.insert(id));
+    let mut taken: HashSet<usize> =
+        kernels.iter().filter(|kernel| kernel.reads_id).filter_map(Kernel::id).collect();
+    let collides = |kernel: &&Kernel| kernel.id().is_some_and(|id| id >= MOST_ROWS || !taken.insert(id));
     kernels.iter().filter(|kernel| !kernel.reads_id).filter(collides).collect()
 }
 
@@ -30,11 +22,11 @@ pub fn remove(kernel: &Kernel) {
 
 /// Gives each of the `needy` among `kernels` an id that none of the others has.
 pub fn assign<'a>(kernels: &[Kernel], needy: impl IntoIterator<Item = &'a Kernel>) -> Result<(), Error> {
-    let taken: HashSet<usize> = kernels.iter().filter_map(of).collect();
+    let taken: HashSet<usize> = kernels.iter().filter_map(Kernel::id).collect();
     let mut free = (0..).filter(|id| !taken.contains(id));
     let mut seen = HashSet::new();
     for kernel in needy {
-        let id = of(kernel).or_else(|| free.next()).expect("ids do not run out");
+        let id = kernel.id().or_else(|| free.next()).expect("ids do not run out");
         if id >= MOST_ROWS || !seen.insert(id) {
             return Err(Error::unusable_id(kernel, id, MOST_ROWS));
         }

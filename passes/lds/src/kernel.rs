@@ -1,19 +1,14 @@
 //! Kernels: what each reaches, and the attributes that record its frame.
 
+use super::entry_point::kernel_id;
+use super::symbol;
 use super::uses::{Uses, parts};
-use super::{ids, symbol};
 use ompforge_llvm::{Function, Global, Value};
 use std::collections::HashMap;
 
 const SIZE: &str = "amdgpu-lds-size";
 /// The bytes that the kernel had reserved for itself, and the size that this pass then gave it.
 const RECORD: &str = "ompforge-lds";
-const AMDGPU_KERNEL: u32 = 91;
-const SPIR_KERNEL: u32 = 76;
-
-pub fn is_kernel(function: Function) -> bool {
-    matches!(function.calling_convention(), AMDGPU_KERNEL | SPIR_KERNEL)
-}
 
 pub struct Kernel {
     pub function: Function,
@@ -33,7 +28,7 @@ impl Kernel {
     pub fn read(function: Function, uses: &Uses, symbol_of: &HashMap<Global, usize>) -> Kernel {
         let nodes = uses.reached_from(function);
         let index_of = |global: Global| symbol_of.get(&global).copied();
-        let row = |table: &Global| table.initializer()?.element(ids::of_function(function)? as u32);
+        let row = |table: &Global| table.initializer()?.element(kernel_id(function)? as u32);
         let rows = nodes.iter().flat_map(|node| &node.handwritten_tables).filter_map(row);
         let in_rows = rows.flat_map(parts).filter_map(Value::as_global).filter_map(index_of);
         Kernel {
@@ -45,6 +40,10 @@ impl Kernel {
             reads_id: nodes.iter().any(|node| node.reads_id),
             marker: function.module().global(&symbol::marker_name(function)).and_then(index_of),
         }
+    }
+
+    pub fn id(&self) -> Option<usize> {
+        kernel_id(self.function)
     }
 
     pub fn calls_user_of(&self, symbol: usize) -> bool {

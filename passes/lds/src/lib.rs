@@ -16,7 +16,9 @@
 
 mod assertions;
 mod audit;
+mod entry_point;
 pub mod facts;
+mod frame;
 mod ids;
 mod kernel;
 mod place;

@@ -1,6 +1,7 @@
 //! Writes a plan into the module.
 
-use super::kernel::{Kernel, is_kernel};
+use super::entry_point::is_kernel;
+use super::kernel::Kernel;
 use super::plan::Plan;
 use super::program::Program;
 use super::report::Error;
@@ -82,7 +83,7 @@ pub fn marker(kernel: &Kernel, alignment: u64) -> Global {
 
 fn place_dynamic(variable: Global, places: &[Place]) {
     let entries: Vec<_> =
-        places.iter().filter_map(|it| Some((ids::of(it.kernel)?, marker(it.kernel, 1)))).collect();
+        places.iter().filter_map(|it| Some((it.kernel.id()?, marker(it.kernel, 1)))).collect();
     look_up_in_functions(variable, &entries);
 }
 
@@ -102,7 +103,7 @@ fn place_fixed(variable: Global, places: &[Place], looked_up: bool) {
     }
     if looked_up {
         let readers = symbols.iter().zip(places).filter(|(_, place)| place.through_function);
-        let entries: Vec<_> = readers.filter_map(|(&(kernel, it), _)| Some((ids::of(kernel)?, it))).collect();
+        let entries: Vec<_> = readers.filter_map(|(&(kernel, it), _)| Some((kernel.id()?, it))).collect();
         look_up_in_functions(variable, &entries);
     }
 }

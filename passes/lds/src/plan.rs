@@ -1,5 +1,6 @@
 //! States the allocator's problem and judges its answer. Nothing here edits the module.
 
+use super::frame::Frame;
 use super::kernel::Kernel;
 use super::program::Program;
 use super::report::Error;
@@ -15,13 +16,6 @@ pub struct Plan {
     pub frames: Vec<Frame>,
     /// One for each symbol.
     pub alignments: Vec<u64>,
-}
-
-pub struct Frame {
-    /// Fixed-size symbols and their addresses.
-    pub places: Vec<(usize, u64)>,
-    pub bytes: u64,
-    pub dynamic_alignment: Option<u64>,
 }
 
 /// Aligns variables for wide accesses, unless the padding makes a kernel too large.

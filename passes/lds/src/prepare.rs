@@ -1,12 +1,12 @@
 //! What comes before any layout: removing dead code, and finding input that cannot be lowered.
 
+use super::assertions::functions_with_assertions;
 use super::program::Program;
 use super::report::{Error, Obstacle};
 use super::symbol::{self, LDS, Symbol};
 use super::table::{self, Table};
 use super::uses::{is_lds_pointer, is_used_list, parts};
 use ompforge_llvm::{Block, Builder, Function, Global, Module, Op, Value, reachable};
-use super::assertions::functions_with_assertions;
 
 /// Graphics shaders and the functions that they call.
 const SHADER_CONVENTIONS: [u32; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105, 124];

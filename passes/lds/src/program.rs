@@ -1,7 +1,7 @@
 //! A module's LDS as plain data. It is read again after each edit.
 
-use super::ids;
-use super::kernel::{Kernel, is_kernel, sorted_set};
+use super::entry_point::is_kernel;
+use super::kernel::{Kernel, sorted_set};
 use super::symbol::{self, BALLAST, Symbol};
 use super::table::{Kind, Table};
 use super::uses::Uses;
@@ -41,7 +41,7 @@ impl Program {
 
     /// What the kernel's lookups find; `None` for one that finds nothing.
     pub fn looked_up(&self, kernel: &Kernel) -> Vec<Option<usize>> {
-        let row = ids::of(kernel);
+        let row = kernel.id();
         let find = |&(table, column): &(usize, usize)| self.tables[table].entry(row?, column);
         kernel.lookups.iter().map(|lookup| find(lookup).map(|entry| self.index_of(entry.global))).collect()
     }
@@ -68,7 +68,7 @@ impl Program {
             let mut entries = (0..table.columns).filter_map(|column| table.entry(row, column));
             entries.any(|entry| kernel.mentions(self.index_of(entry.global)))
         };
-        ids::of(kernel).into_iter().chain(0..table.rows).find(is_own)
+        kernel.id().into_iter().chain(0..table.rows).find(is_own)
     }
 
     /// Whether someone other than a lowering may have written the frame's addresses into code as numbers.

@@ -95,7 +95,7 @@ fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec
                 row[column] = table::entry_for(new_entry(kernel, table, column));
             }
         }
-        let id = ids::of(kernel).expect("an assigned id");
+        let id = kernel.id().expect("an assigned id");
         rows.resize(rows.len().max(id + 1), empty.clone());
         rows[id] = row;
     }

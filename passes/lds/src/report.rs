@@ -1,7 +1,7 @@
 //! The pass's remarks and errors. docs/lds.md explains each id.
 
+use super::frame::Frame;
 use super::kernel::Kernel;
-use super::plan::Frame;
 use super::program::Program;
 use super::symbol::{self, Symbol};
 use ompforge_llvm::{Diagnostic, Function, Global, Location, Module};

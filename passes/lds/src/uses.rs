@@ -1,6 +1,6 @@
 //! The graph of what can use what: functions, globals that hold addresses, and the LDS symbols at its ends.
 
-use super::kernel::is_kernel;
+use super::entry_point::is_kernel;
 use super::symbol::LDS;
 use super::table::{self, KERNEL_ID, Table};
 use ompforge_llvm::{Function, Global, Module, Op, Value, reachable};

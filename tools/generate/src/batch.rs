@@ -1,7 +1,7 @@
 //! Packs programs into binaries, since a build's fixed cost is that of several programs.
 
 use crate::compiler::Compiler;
-use crate::grammar::Feature;
+use crate::feature::Feature;
 use crate::program::Program;
 
 /// Programs that share a binary.

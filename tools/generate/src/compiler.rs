@@ -8,7 +8,7 @@ use std::{fmt, fs, slice};
 use anyhow::{Context, Result};
 
 use crate::failure::{Failure, FailureKind};
-use crate::grammar::Feature;
+use crate::feature::Feature;
 use crate::program::{Note, Program};
 use crate::remarks::{self, Remark};
 use crate::source::Source;

@@ -6,6 +6,7 @@ mod bundle;
 mod campaign;
 mod compiler;
 mod failure;
+mod feature;
 mod grammar;
 mod program;
 mod remarks;
@@ -23,7 +24,8 @@ use clap::Parser;
 use batch::Batch;
 use campaign::Check;
 use compiler::{Compiler, Device, Llvm};
-use grammar::{Feature, generate};
+use feature::Feature;
+use grammar::generate;
 use source::Source;
 
 #[derive(Parser)]

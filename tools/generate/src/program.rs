@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::grammar::Feature;
+use crate::feature::Feature;
 
 /// In any text, `$` stands for a prefix that keeps programs and their two versions apart. `@` starts a
 /// name that only the serial version prefixes.

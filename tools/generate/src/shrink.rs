@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::compiler::Compiler;
 use crate::failure::Failure;
-use crate::grammar::Feature;
+use crate::feature::Feature;
 use crate::program::{Function, Home, Node, Note, Program};
 
 /// Clauses that change nothing in a program that does not say that it relies on them.

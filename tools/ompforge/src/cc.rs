@@ -42,7 +42,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let compiler = clang.compiler.display();
         eprintln!("ompforge: warning: {compiler} is not clang, so the command runs without the plugin");
     }
-    let mut command = clang.command(&additions);
+    let mut command = additions.apply_to(&clang);
     if arguments.dry_run {
         print(&command)?;
         return Ok(ExitCode::SUCCESS);

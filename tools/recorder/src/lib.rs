@@ -6,6 +6,7 @@
 #![allow(non_snake_case)]
 
 mod recorder;
+mod snapshot;
 mod unfinished;
 
 use std::ffi::{CStr, c_char, c_void};

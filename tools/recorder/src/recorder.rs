@@ -5,7 +5,6 @@ use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -14,6 +13,7 @@ use ompforge_replay::arena::Arena;
 use ompforge_replay::driver::{self, Driver, Handle};
 use ompforge_replay::recording::{self, Launch, Region, Request};
 
+use crate::snapshot::save_memory;
 use crate::unfinished::Unfinished;
 
 pub struct Call<'a> {
@@ -164,12 +164,4 @@ impl Recorder {
             regions,
         })
     }
-}
-
-pub fn save_memory(driver: &Driver, launch: &Launch, file: &Path) -> Result<()> {
-    let mut file = File::create(file)?;
-    for region in &launch.regions {
-        file.write_all(&driver.read(region.address, region.size)?)?;
-    }
-    Ok(())
 }

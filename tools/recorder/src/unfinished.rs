@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use ompforge_replay::driver::{Driver, Handle};
 use ompforge_replay::recording::Launch;
 
-use crate::recorder::save_memory;
+use crate::snapshot::save_memory;
 
 pub struct Unfinished {
     pub launch: Launch,

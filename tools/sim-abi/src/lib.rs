@@ -51,6 +51,12 @@ pub struct Kernel {
     pub global_variables: Variables,
 }
 
+impl Kernel {
+    pub fn name(&self) -> Cow<'_, str> {
+        unsafe { CStr::from_ptr(self.name) }.to_string_lossy()
+    }
+}
+
 #[repr(C)]
 pub struct Variables {
     start: *const Variable,

@@ -10,6 +10,7 @@ mod calls;
 mod constants;
 mod graph;
 mod instruction;
+mod intrinsics;
 mod ir;
 mod kernels;
 mod locks;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 use crate::api::{Builder, Value, opcode};
-use crate::calls::call_intrinsic;
+use crate::intrinsics::call_intrinsic;
 use crate::ir::{UNNAMED, number};
 use crate::runtime::Runtime;
 

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::rc::Rc;
 
-use crate::check::BlockChecker;
 use crate::fault;
-use crate::launch::{Launch, kernel_name};
-use crate::memory::SharedMemory;
-use crate::thread::{Pause, Team};
-use crate::warp::{Operation, Warp, members};
+use crate::launch::Launch;
+use crate::pause::{Operation, Pause};
+use crate::shared_memory::SharedMemory;
+use crate::thread::Team;
+use crate::warp::{Warp, members};
 
 /// The most memory accesses that a thread makes before the others get a turn.
 const LONG_BUDGET: u32 = 1 << 16;
@@ -24,8 +24,8 @@ pub struct Block {
 
 impl Block {
     pub fn new(launch: &Rc<Launch>, index: u64) -> Block {
-        let (shared, checker) = (SharedMemory::new(launch), BlockChecker::new(launch, index));
-        let team = Rc::new(Team { launch: launch.clone(), index, shared, checker });
+        let (shared, history) = (SharedMemory::new(launch), launch.block_history(index));
+        let team = Rc::new(Team { launch: launch.clone(), index, shared, history });
         let (threads, warp_size) = (launch.geometry.threads_per_block(), launch.warp_size());
         let starts = (0..threads).step_by(warp_size as usize);
         let warps =
@@ -84,11 +84,11 @@ impl Block {
     }
 
     fn order_memory(&self, warps: u64, whole_block: bool) {
-        let Some(checker) = &self.team.checker else { return };
+        let Some(history) = &self.team.history else { return };
         let arrived: Vec<_> = members(warps).flat_map(|warp| self.warps[warp].arrived_threads()).collect();
         let counted = members(if whole_block { self.warps_where(|_| true) } else { warps });
         let exited: Vec<_> = counted.flat_map(|warp| self.warps[warp].exited_threads()).collect();
-        checker.order.borrow_mut().block_barrier(&arrived, &exited);
+        history.order.borrow_mut().block_barrier(&arrived, &exited);
     }
 
     pub fn thread_states(&self) -> impl Iterator<Item = u64> {
@@ -105,7 +105,7 @@ impl Block {
             }
         }
         let mut message =
-            format!("deadlock\n  in {}, block {}", kernel_name(self.team.launch.kernel), self.team.index);
+            format!("deadlock\n  in {}, block {}", self.team.launch.kernel.name(), self.team.index);
         for (first, last, state) in groups.iter().take(MAX_REPORTED_GROUPS) {
             write!(message, "\n  threads {first}-{last} {state}").unwrap();
         }

@@ -2,7 +2,7 @@
 
 use ompforge_sim_abi::Kernel;
 
-use crate::setting;
+use crate::settings::setting;
 
 const MAX_THREADS: u32 = 1024;
 const GENERIC: u8 = 1;

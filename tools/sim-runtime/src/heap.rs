@@ -6,8 +6,9 @@ use std::{ptr, slice};
 
 use crate::allocations::{self, Origin};
 use crate::check::Checker;
+use crate::exports::exports;
+use crate::settings::setting;
 use crate::thread::{self, Site};
-use crate::{exports, setting};
 
 static CAPACITY: LazyLock<u64> = LazyLock::new(|| setting("LIBOMPTARGET_HEAP_SIZE").unwrap_or(8 << 20));
 static USED: AtomicUsize = AtomicUsize::new(0);

@@ -8,10 +8,12 @@ use std::{ptr, slice};
 
 use ompforge_sim_abi::Kernel;
 
+use crate::exports::exports;
 use crate::geometry::{Configuration, Geometry, Request};
 use crate::image::Image;
-use crate::launch::{Launch, kernel_name};
-use crate::{exports, fault, limits, scheduler, setting};
+use crate::launch::Launch;
+use crate::settings::setting;
+use crate::{crash, fault, limits, scheduler};
 
 /// libomptarget's `KernelArgsTy`.
 #[repr(C)]
@@ -81,7 +83,7 @@ fn next_seed() -> u64 {
 }
 
 fn run(launch: Launch) {
-    let (name, geometry) = (kernel_name(launch.kernel), launch.geometry);
+    let (name, geometry) = (launch.kernel.name(), launch.geometry);
     let (blocks, threads) = (geometry.block_count(), geometry.threads_per_block());
     if setting("OMPFORGE_SIM_TRACE").is_some_and(|level| level > 0) {
         eprintln!("ompforge sim: {name}: {blocks} blocks of {threads} threads");
@@ -106,7 +108,7 @@ fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
 
 fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
     let Some((request, device)) = REQUEST.take() else {
-        fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel_name(kernel)))
+        fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel.name()))
     };
     let image = Image::around(kernel);
     image.prepare(omp_get_num_devices() as u32, device as u32);
@@ -121,12 +123,12 @@ fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
 
 exports! {
     fn launch(kernel: &'static Kernel, arguments: *const u64) {
-        fault::guard(|| launch_requested(kernel, arguments));
+        crash::guard(|| launch_requested(kernel, arguments));
     }
 
     /// Runs a global constructor or destructor.
     fn launch_single(kernel: &'static Kernel) {
-        fault::guard(|| {
+        crash::guard(|| {
             Image::around(kernel).prepare_heap();
             run(Launch::new(kernel, ptr::null(), Geometry::SINGLE_THREAD, 0, next_seed()));
         });

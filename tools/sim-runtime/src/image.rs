@@ -8,8 +8,7 @@ use ompforge_sim_abi::Kernel;
 
 use crate::allocations::{self, Origin};
 use crate::geometry::Configuration;
-use crate::launch::kernel_name;
-use crate::setting;
+use crate::settings::setting;
 
 const AMD_POOL_BYTES: u64 = 512 << 20;
 
@@ -54,7 +53,7 @@ impl Image {
     }
 
     pub fn configuration(&self, kernel: &Kernel) -> Option<&Configuration> {
-        let name = CString::new(kernel_name(kernel) + "_kernel_environment").ok()?;
+        let name = CString::new(format!("{}_kernel_environment", kernel.name())).ok()?;
         unsafe { self.symbol::<Configuration>(&name).as_ref() }
     }
 

@@ -1,15 +1,14 @@
 //! One run of a kernel: what all its threads share.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::CStr;
 
 use fastrand::Rng;
 use ompforge_sim_abi::Kernel;
 
-use crate::amd::DispatchData;
-use crate::check::LaunchChecker;
+use crate::dispatch::DispatchData;
+use crate::dynamic_stack;
 use crate::geometry::Geometry;
-use crate::limits;
+use crate::history::{BlockHistory, LaunchHistory};
 
 pub struct Launch {
     pub kernel: &'static Kernel,
@@ -18,7 +17,7 @@ pub struct Launch {
     pub dynamic_shared_bytes: u64,
     pub dynamic_stack_bytes: u64,
     pub dispatch_data: DispatchData,
-    pub checker: Option<LaunchChecker>,
+    pub history: Option<LaunchHistory>,
     /// How many atomic reads in a row have seen nothing new.
     pub stale_polls: Cell<u32>,
     rng: RefCell<Rng>,
@@ -37,12 +36,16 @@ impl Launch {
             arguments,
             geometry,
             dynamic_shared_bytes,
-            dynamic_stack_bytes: limits::dynamic_stack_bytes(kernel.amd != 0),
+            dynamic_stack_bytes: dynamic_stack::limit(kernel.amd != 0),
             dispatch_data: DispatchData::new(geometry),
-            checker: (kernel.checked != 0).then(|| LaunchChecker::new(kernel, geometry)),
+            history: (kernel.checked != 0).then(|| LaunchHistory::new(kernel, geometry)),
             stale_polls: Cell::new(0),
             rng: RefCell::new(Rng::with_seed(seed)),
         }
+    }
+
+    pub fn block_history(&self, block: u64) -> Option<BlockHistory> {
+        Some(BlockHistory::new(self.history.as_ref()?, self.kernel, self.geometry, block))
     }
 
     pub fn warp_size(&self) -> u32 {
@@ -67,8 +70,4 @@ impl Launch {
         let start = self.random_below(width);
         (start + (mask >> start).trailing_zeros()) as usize
     }
-}
-
-pub fn kernel_name(kernel: &Kernel) -> String {
-    unsafe { CStr::from_ptr(kernel.name) }.to_string_lossy().into()
 }

@@ -8,9 +8,14 @@ mod allocations;
 mod amd;
 mod block;
 mod check;
+mod crash;
+mod dispatch;
+mod dynamic_stack;
+mod exports;
 mod fault;
 mod geometry;
 mod heap;
+mod history;
 mod host;
 mod image;
 mod imports;
@@ -19,26 +24,13 @@ mod limits;
 mod math;
 mod memory;
 mod nvidia;
+mod pause;
 mod printf;
 mod registration;
 mod scheduler;
+mod settings;
+mod shared_memory;
 mod stacks;
 mod thread;
+mod variables;
 mod warp;
-
-/// Exports each function under the name by which device code calls it.
-macro_rules! exports {
-    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {$(
-        $(#[$doc])*
-        #[unsafe(export_name = concat!("ompforge_", stringify!($name)))]
-        pub extern "C" fn $name($($argument: $type),*) $(-> $result)? $body
-    )*};
-}
-use exports;
-
-/// Reads a number from the environment.
-fn setting(name: &str) -> Option<u64> {
-    let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
-    let number = text.trim().parse();
-    Some(number.unwrap_or_else(|_| fault::stop(&format!("{name} must be a whole number, not '{text}'"))))
-}

@@ -3,7 +3,7 @@
 //! Names have lost their modifiers: the caller sets the rounding mode, approximations are exact, and
 //! denormals are never flushed.
 
-use crate::exports;
+use crate::exports::exports;
 
 unsafe extern "C" {
     /// Rounds in the current mode.

@@ -6,9 +6,10 @@ use ompforge_sim_abi::Scope;
 use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
 
 use crate::check::{check_atomic, check_fence};
-use crate::thread::{self, Pause, Site, current};
-use crate::warp::Operation;
-use crate::{exports, memory};
+use crate::exports::exports;
+use crate::memory;
+use crate::pause::{Operation, Pause};
+use crate::thread::{self, Site, current};
 
 fn barrier(id: u32, threads: Option<u32>, vote: bool, site: Site) -> u32 {
     let thread = thread::at(site);

@@ -2,8 +2,9 @@
 
 use std::ffi::CString;
 
+use crate::exports::exports;
+use crate::memory;
 use crate::thread::{self, Site, Thread};
-use crate::{exports, memory};
 
 const CONVERSIONS: &[u8] = b"%cdiouxXpeEfFgGaAs";
 

@@ -11,50 +11,31 @@ use std::{ptr, slice};
 
 use corosensei::{Coroutine, Yielder};
 
-use crate::check::{BlockChecker, DoubtfulLoads};
-use crate::launch::{Launch, kernel_name};
-use crate::limits::DynamicStack;
-use crate::memory::{PollHistory, SharedMemory};
+use crate::dynamic_stack::DynamicStack;
+use crate::exports::exports;
+use crate::fault;
+use crate::history::{BlockHistory, DoubtfulLoads};
+use crate::launch::Launch;
+use crate::pause::Pause;
+use crate::shared_memory::SharedMemory;
 use crate::stacks::Stack;
-use crate::warp::Operation;
-use crate::{exports, fault};
 
 /// `file:line`, or null in code without line tables, such as the OpenMP device runtime.
 pub type Site = *const c_char;
-
-/// Why a thread hands control back to the scheduler.
-#[derive(Clone, Copy)]
-pub enum Pause {
-    /// Its share of memory accesses is used up.
-    Preempted,
-    /// It waits, in a loop, for another thread to write something.
-    Spinning,
-    Exited,
-    /// It waits for the lanes in `members` to ask for the same operation.
-    Sync {
-        members: u64,
-        operation: Operation,
-        value: u64,
-    },
-    /// It waits for the lanes that reach the same place in lockstep.
-    Meet {
-        operation: Operation,
-        value: u64,
-    },
-    /// It waits for `threads` threads, or for the whole block. The answer counts the true `vote`s.
-    Barrier {
-        id: u32,
-        threads: Option<u32>,
-        vote: bool,
-    },
-}
 
 /// What the threads of a block share.
 pub struct Team {
     pub launch: Rc<Launch>,
     pub index: u64,
     pub shared: SharedMemory,
-    pub checker: Option<BlockChecker>,
+    pub history: Option<BlockHistory>,
+}
+
+/// Tells a thread that spins from one that works: it reads the same value after the same accesses.
+#[derive(Default)]
+pub struct PollHistory {
+    pub addresses_since: Cell<u64>,
+    pub last: Cell<(u64, u64)>,
 }
 
 pub struct Thread {
@@ -136,7 +117,7 @@ impl Thread {
 
     /// Adds who and where the thread is.
     pub fn locate(&self, problem: &str) -> String {
-        let (kernel, block) = (kernel_name(self.launch().kernel), self.team.index);
+        let (kernel, block) = (self.launch().kernel.name(), self.team.index);
         format!("{problem}\n  in {kernel}, block {block}, thread {} at {}", self.index, self.line())
     }
 

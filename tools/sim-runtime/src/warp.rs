@@ -8,26 +8,8 @@ use std::mem::discriminant;
 use std::rc::Rc;
 
 use crate::launch::Launch;
-use crate::thread::{Fiber, Pause, Team, Thread};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Operation {
-    Wait,
-    /// Waits, and takes part in ordering memory.
-    WarpBarrier,
-    /// Answers with that lane's value.
-    Shuffle {
-        source: u32,
-    },
-    /// Answers with the lowest lane's value.
-    First,
-    /// Answers with the lanes whose value is not zero.
-    Ballot,
-    /// Answers with the lanes that have the same value.
-    Match,
-    /// AMD's barrier, at which the active lanes stand for their whole wave.
-    BlockBarrier,
-}
+use crate::pause::{Operation, Pause};
+use crate::thread::{Fiber, Team, Thread};
 
 /// The barrier that a warp has reached.
 #[derive(Clone, Copy)]
@@ -163,8 +145,8 @@ impl Warp {
                 (Operation::Match, value) => subset(group, |other| self.request(other).1 == value),
             };
         }
-        if let (Operation::WarpBarrier, Some(checker)) = (self.request(lowest).0, &self.team.checker) {
-            checker.order.borrow_mut().warp_barrier(&self.threads(group).collect::<Vec<_>>());
+        if let (Operation::WarpBarrier, Some(history)) = (self.request(lowest).0, &self.team.history) {
+            history.order.borrow_mut().warp_barrier(&self.threads(group).collect::<Vec<_>>());
         }
         self.runnable |= group;
     }

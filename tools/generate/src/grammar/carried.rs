@@ -1,7 +1,6 @@
 //! State that passes from one iteration to another, where a schedule guarantees who runs them.
 
-use super::loop_construct::Loop;
-use super::schedule::Guarantee;
+use super::loop_construct::{Guarantee, Loop};
 use super::scope::Scope;
 use super::{Feature, Generator, define};
 use crate::program::{Function, Home, Node, Note};

@@ -1,10 +1,22 @@
 //! Loop directives, from `simd` to `target teams distribute parallel for`, and their clauses.
 
 use super::loop_header::LoopHeader;
-use super::schedule::Guarantee;
 use super::scope::{Rules, Scope};
 use super::{Construct, Feature, Generator, define, expect, expect_by};
 use crate::program::Node;
+
+/// What holds for the iterations that one thread, or one team under `distribute` alone, runs in a region.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guarantee {
+    /// They follow each other: a static schedule without a chunk size gives out at most one chunk.
+    Contiguous,
+    /// They rise: a schedule is monotonic if it says so or is static.
+    Monotonic,
+    /// They come in whole chunks of this size.
+    Chunks(u64),
+    /// Those chunks are equally far apart.
+    RoundRobin(u64),
+}
 
 /// A loop directive under construction.
 pub struct Loop {

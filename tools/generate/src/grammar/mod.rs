@@ -15,7 +15,6 @@
 mod calls;
 mod carried;
 mod counting;
-mod feature;
 mod group;
 mod kernel;
 mod locks;
@@ -24,6 +23,7 @@ mod loop_header;
 mod memory;
 mod reducing;
 mod reduction;
+mod reduction_item;
 mod schedule;
 mod scope;
 mod sequential;
@@ -32,8 +32,7 @@ mod update;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-pub use feature::Feature;
-
+use crate::feature::Feature;
 use crate::program::{Node, Note, Program, Setting};
 
 const RESERVED_WORDS: u64 = 64;

@@ -1,7 +1,7 @@
 //! Kernels that are little more than one reduction of a rare kind.
 
 use super::loop_construct::Loop;
-use super::reduction::{Kind, Reduction, Section};
+use super::reduction_item::{Kind, Reduction, Section};
 use super::scope::Scope;
 use super::{Feature, Generator, define, expect, pragma};
 use crate::program::Node;

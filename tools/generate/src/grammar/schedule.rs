@@ -1,21 +1,8 @@
 //! Schedule clauses, and what the specification guarantees under each.
 
-use super::loop_construct::Loop;
+use super::loop_construct::{Guarantee, Loop};
 use super::scope::Rules;
 use super::{Feature, Generator, expect_by};
-
-/// What holds for the iterations that one thread, or one team under `distribute` alone, runs in a region.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Guarantee {
-    /// They follow each other: a static schedule without a chunk size gives out at most one chunk.
-    Contiguous,
-    /// They rise: a schedule is monotonic if it says so or is static.
-    Monotonic,
-    /// They come in whole chunks of this size.
-    Chunks(u64),
-    /// Those chunks are equally far apart.
-    RoundRobin(u64),
-}
 
 impl Generator {
     pub(super) fn chunk_size(&self) -> u64 {

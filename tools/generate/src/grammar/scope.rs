@@ -1,6 +1,6 @@
 //! What code at one point of the program may read, write and contain.
 
-use super::reduction::Reduction;
+use super::reduction_item::Reduction;
 use super::{Generator, define};
 use crate::program::{Node, Setting};
 

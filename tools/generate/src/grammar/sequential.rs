@@ -1,6 +1,7 @@
 //! Statements that one thread runs, once for each instance.
 
-use super::reduction::{Guard, Place};
+use super::reduction::Place;
+use super::reduction_item::Guard;
 use super::scope::{Rules, Scope, Variable};
 use super::{Construct, Feature, Generator, braces, define, pragma};
 use crate::program::Node;

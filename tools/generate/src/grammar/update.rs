@@ -1,7 +1,8 @@
 //! How a reduction's variable gets its values.
 
 use super::locks::under_lock;
-use super::reduction::{Guard, HUGE_LENGTH, Kind, Reduction, Section};
+use super::reduction::HUGE_LENGTH;
+use super::reduction_item::{Guard, Kind, Reduction, Section};
 use super::scope::{Rules, Scope};
 use super::{Generator, braces, pragma};
 use crate::program::Node;

@@ -3,6 +3,7 @@
 //! The optional passes of every device compile, then of every device link, form one list. A point in the
 //! search is a number N: a build that runs the first N of them and skips the rest.
 
+mod arguments;
 mod evidence;
 mod passes;
 mod search;
@@ -11,14 +12,13 @@ mod trial;
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::value_parser;
 use ompforge_options::probe::{self, Plan};
 use ompforge_options::symbol::Origin;
 
+pub use arguments::Arguments;
 use passes::PassRun;
 use search::Verdict;
 use trial::{Outcome, Trial};
@@ -27,40 +27,6 @@ use trial::{Outcome, Trial};
 const ALWAYS_KEPT: [&str; 2] = ["GlobalDCEPass", "globaldce"];
 const FAILURE_LOG: &str = "failure.log";
 const CODE_FILES: [[&str; 2]; 2] = [["before.ll", "after.ll"], ["before.mir", "after.mir"]];
-
-const GUIDE: &str = "\
-The search covers ompforge's passes, LLVM's optimizer and the GPU back end, in every device compile and
-device link. Host code is compiled as usual. If the build itself fails, it finds the pass that causes that.
-
-Example:
-  ompforge bisect --build 'make -B CC=\"ompforge cc clang\"' --test './solver --check'";
-
-/// Find the first device pass that makes a test fail, and save the IR before and after it
-#[derive(clap::Args)]
-#[command(after_help = GUIDE)]
-pub struct Arguments {
-    /// A shell command that recompiles the suspect sources through `ompforge cc` or `ompforge sim`, and links
-    #[arg(long, value_name = "COMMAND")]
-    build: String,
-    /// A shell command that exits with 0 when the program is right, or 125 when it cannot tell
-    #[arg(long, value_name = "COMMAND")]
-    test: String,
-    /// The time limit for one run of the test; a run that exceeds it has failed
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = value_parser!(u64).range(1..))]
-    timeout: u64,
-    /// The time limit for one build
-    #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = value_parser!(u64).range(1..))]
-    build_timeout: u64,
-    /// For a flaky test: a build is good only if this many runs all pass
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
-    repeat: u32,
-    /// Always run these passes, which the program needs in order to build or work
-    #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
-    keep: Vec<String>,
-    /// The folder for the IR and the failing run's output
-    #[arg(short, long, value_name = "FOLDER", default_value = "bisect-result")]
-    output: PathBuf,
-}
 
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     arguments.keep.extend(ALWAYS_KEPT.map(String::from));

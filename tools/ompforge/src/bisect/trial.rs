@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use ompforge_options::probe::Plan;
 use tempfile::TempDir;
 
-use super::{Arguments, shell};
+use super::arguments::Arguments;
+use super::shell;
 
 /// As for `git bisect run`.
 const CANNOT_TELL: i32 = 125;

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use ompforge_options::{ENVIRONMENT_VARIABLE, IN_LINK_VARIABLE};
@@ -96,6 +97,22 @@ impl Additions {
         Ok(())
     }
 
+    /// `clang`'s command with these additions. Compile flags go first so that the user's override them, and
+    /// link flags go after the user's libraries.
+    pub fn apply_to(&self, clang: &ClangCommand) -> Command {
+        let compiler = self.compiler.as_deref().map_or(clang.compiler.as_os_str(), Path::as_os_str);
+        let mut command = Command::new(clang.cache.as_deref().unwrap_or(compiler));
+        command.args(clang.cache.as_ref().map(|_| compiler));
+        let (flags, inputs) = clang.flags_and_rest();
+        add_quietly(&mut command, &self.compile);
+        command.args(flags);
+        if clang.links() {
+            add_quietly(&mut command, &self.link);
+        }
+        command.args(inputs).envs(self.environment.iter().cloned());
+        command
+    }
+
     /// Unlike `-Wl,`, this keeps the commas in a path.
     fn add_for_linker(&mut self, flag: OsString) {
         self.link.extend(["-Xlinker".into(), flag]);
@@ -108,4 +125,11 @@ impl Additions {
 
 pub fn joined(flag: &str, path: &Path) -> OsString {
     [OsStr::new(flag), path.as_os_str()].into_iter().collect()
+}
+
+/// Keeps clang from warning about flags that only some of its jobs use.
+fn add_quietly(command: &mut Command, flags: &[OsString]) {
+    if !flags.is_empty() {
+        command.arg("--start-no-unused-arguments").args(flags).arg("--end-no-unused-arguments");
+    }
 }

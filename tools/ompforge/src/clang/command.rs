@@ -3,43 +3,16 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use super::plan::Plan;
-use super::{Additions, pipes};
+use super::{Vendor, pipes};
 
 const COMPILER_CACHES: [&str; 2] = ["ccache", "sccache"];
 const PROBE: &str = "OMPFORGE_EMPTY_SOURCE";
 /// An empty source, whose compile has the macro `PROBE`.
 const PROBE_FLAGS: [&str; 7] = ["-D", PROBE, "-x", "c", "/dev/null", "-x", "none"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Vendor {
-    Nvidia,
-    Amd,
-}
-
-impl Vendor {
-    /// The vendor of an architecture such as `sm_90`, or of a triple.
-    pub fn of(target: &str) -> Option<Vendor> {
-        let prefixes = [
-            ("sm_", Vendor::Nvidia),
-            ("nvptx", Vendor::Nvidia),
-            ("gfx", Vendor::Amd),
-            ("amdgcn", Vendor::Amd),
-        ];
-        prefixes.into_iter().find(|(prefix, _)| target.starts_with(prefix)).map(|(_, vendor)| vendor)
-    }
-
-    pub fn triple(self) -> &'static str {
-        match self {
-            Vendor::Nvidia => "nvptx64-nvidia-cuda",
-            Vendor::Amd => "amdgcn-amd-amdhsa",
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct ClangCommand {
@@ -145,6 +118,11 @@ impl ClangCommand {
         self.targets().into_iter().any(|target| Vendor::of(target).is_some())
     }
 
+    /// The arguments in front of further link flags, and those behind them.
+    pub(super) fn flags_and_rest(&self) -> (&[OsString], &[OsString]) {
+        self.arguments.split_at(self.end_of_flags)
+    }
+
     pub fn links(&self) -> bool {
         self.plan.links()
     }
@@ -153,31 +131,8 @@ impl ClangCommand {
     pub fn offloads_without_clang(&self) -> bool {
         !self.plan.is_clangs && self.values("--offload-arch=").next().is_some()
     }
-
-    /// The command with `additions`. Compile flags go first so that the user's override them, and
-    /// link flags go after the user's libraries.
-    pub fn command(&self, additions: &Additions) -> Command {
-        let compiler = additions.compiler.as_deref().map_or(self.compiler.as_os_str(), Path::as_os_str);
-        let mut command = Command::new(self.cache.as_deref().unwrap_or(compiler));
-        command.args(self.cache.as_ref().map(|_| compiler));
-        let (flags, inputs) = self.arguments.split_at(self.end_of_flags);
-        add_quietly(&mut command, &additions.compile);
-        command.args(flags);
-        if self.links() {
-            add_quietly(&mut command, &additions.link);
-        }
-        command.args(inputs).envs(additions.environment.iter().cloned());
-        command
-    }
 }
 
 fn is_cache(program: &Path) -> bool {
     COMPILER_CACHES.iter().any(|name| program.ends_with(name))
-}
-
-/// Keeps clang from warning about flags that only some of its jobs use.
-fn add_quietly(command: &mut Command, flags: &[OsString]) {
-    if !flags.is_empty() {
-        command.arg("--start-no-unused-arguments").args(flags).arg("--end-no-unused-arguments");
-    }
 }

@@ -6,7 +6,7 @@
 //! let mut additions = Additions::default();
 //! additions.add_toolchain(&clang, &toolchain)?;     // what stock offloading needs
 //! additions.add_plugin(&toolchain, &options)?;
-//! clang.command(&additions).status()?;
+//! additions.apply_to(&clang).status()?;
 //! ```
 
 mod additions;
@@ -15,8 +15,10 @@ mod pipes;
 mod plan;
 mod registers;
 mod toolchain;
+mod vendor;
 
 pub use additions::{Additions, joined};
-pub use command::{ClangCommand, Vendor};
+pub use command::ClangCommand;
 pub use registers::hold_register_limit;
 pub use toolchain::Toolchain;
+pub use vendor::Vendor;

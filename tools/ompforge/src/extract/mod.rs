@@ -1,10 +1,10 @@
 //! `ompforge extract`: one kernel out of an application, as IR and as a recorded launch.
 
+mod listing;
 mod module;
 mod record;
 pub mod replay;
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,9 +13,8 @@ use anyhow::{Context, Result};
 use clap::{ArgGroup, value_parser};
 use ompforge_options::symbol::Origin;
 
+use listing::listed;
 use module::Capture;
-
-const MOST_LISTED: usize = 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,14 +67,4 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     record::record(program, &kernel, arguments.launch, &output)?;
     println!("recorded launch {} in {}", arguments.launch, output.display());
     replay::replay(&output, None)
-}
-
-/// Distinct names on one line of bearable length.
-fn listed(names: impl IntoIterator<Item = String>) -> String {
-    let names = Vec::from_iter(BTreeSet::from_iter(names));
-    match names.split_at_checked(MOST_LISTED) {
-        _ if names.is_empty() => "none".into(),
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }

@@ -10,6 +10,7 @@ use ompforge_options::probe;
 use ompforge_options::symbol::{self, Origin};
 use tempfile::TempDir;
 
+use super::listing::listed;
 use crate::bisect::shell;
 use crate::clang::joined;
 
@@ -106,12 +107,12 @@ impl Capture {
             all().filter(is_wanted).map(|(unit, kernel)| (&unit.arch, kernel)).collect();
         if distinct.len() > 1 {
             let choices = all().filter(is_wanted).map(|found| format!("{} ({})", describe(found), found.1));
-            bail!("'{pattern}' could be {}; add :LINE or --arch, or give the symbol", super::listed(choices));
+            bail!("'{pattern}' could be {}; add :LINE or --arch, or give the symbol", listed(choices));
         }
         // A device link's module has the runtime and the other files in it already.
         let found = all().filter(is_wanted).max_by_key(|(unit, _)| unit.is_link);
         found.with_context(|| {
-            format!("no kernel is called '{pattern}'; there are {}", super::listed(all().map(describe)))
+            format!("no kernel is called '{pattern}'; there are {}", listed(all().map(describe)))
         })
     }
 

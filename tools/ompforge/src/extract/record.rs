@@ -8,6 +8,7 @@ use ompforge_options::COPY_RESULTS_VARIABLE;
 use ompforge_options::symbol::Origin;
 use ompforge_replay::recording::{self, Request};
 
+use super::listing::listed;
 use crate::bisect::shell;
 use crate::installation;
 
@@ -29,7 +30,7 @@ pub fn record(run: &str, kernel: &str, launch: u64, output: &Path) -> Result<()>
         let Ok(launched) = fs::read_to_string(scratch.path().join(recording::KERNELS)) else {
             bail!("the program launched no kernel on an NVIDIA GPU, which recording needs ({status})");
         };
-        let launched = super::listed(launched.lines().map(|kernel| Origin::of(kernel).label()));
+        let launched = listed(launched.lines().map(|kernel| Origin::of(kernel).label()));
         bail!("launch {launch} of '{kernel}' was not recorded; the program launched {launched}");
     }
     for name in [recording::IMAGE, recording::BEFORE, recording::AFTER, recording::LAUNCH] {

@@ -33,7 +33,7 @@ pub fn link(package: &Package, clang: Option<&Path>) -> Result<Vec<u8>> {
     let command = ClangCommand::read(words)?;
     let mut additions = Additions::default();
     additions.add_toolchain(&command, &Toolchain::find(&command)?)?;
-    run(&mut command.command(&additions))?;
+    run(&mut additions.apply_to(&command))?;
     Ok(fs::read(library)?)
 }
 

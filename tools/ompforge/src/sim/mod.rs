@@ -43,7 +43,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             "the command names no GPU, so target regions would run as host OpenMP; \
              add --offload-arch=sm_90 or --offload-arch=gfx90a"
         );
-        return finish(jobs::execute(&mut clang.command(&additions)));
+        return finish(jobs::execute(&mut additions.apply_to(&clang)));
     }
     ensure!(cfg!(target_arch = "x86_64"), "the simulator runs only on x86-64");
     let toolchain = Toolchain::find(&clang)?;
@@ -63,12 +63,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
 fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions, check: bool) -> Result<()> {
     if clang.has("-###") {
-        return jobs::execute(&mut clang.command(additions));
+        return jobs::execute(&mut additions.apply_to(clang));
     }
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-    let mut jobs = jobs::list(clang.command(additions), scratch.path())?;
+    let mut jobs = jobs::list(additions.apply_to(clang), scratch.path())?;
     if jobs.is_empty() {
-        return jobs::execute(&mut clang.command(additions));
+        return jobs::execute(&mut additions.apply_to(clang));
     }
     jobs::keep_bitcode(&mut jobs);
     for job in jobs {

@@ -1,30 +1,13 @@
 //! The optimizer may load what the source does not, so a doubtful load counts only once its value is used.
 //! Device code knows each such load by a bit.
 
-use std::cell::{Cell, RefCell};
-use std::ops::Range;
-
 use ompforge_sim_abi::Scope;
 
-use super::shadow::Access;
-use super::{Checker, Fault};
+use super::Checker;
+use crate::exports::exports;
+use crate::history::DoubtfulLoad;
 use crate::thread::{self, Site, Thread};
-use crate::{exports, fault, memory};
-
-#[derive(Default)]
-pub struct DoubtfulLoads {
-    bits: Cell<u64>,
-    /// The bits that the value being returned carries.
-    returned: Cell<u64>,
-    loads: RefCell<Vec<DoubtfulLoad>>,
-}
-
-struct DoubtfulLoad {
-    bit: u64,
-    bytes: Range<u64>,
-    access: Access,
-    fault: Option<Fault>,
-}
+use crate::{fault, memory};
 
 impl Checker<'_> {
     fn use_load(&self, load: DoubtfulLoad) {

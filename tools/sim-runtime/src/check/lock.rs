@@ -8,8 +8,9 @@ use ompforge_sim_abi::Scope;
 use ompforge_sim_abi::effect::{ACQUIRES, READS, WRITES};
 
 use super::check_atomic;
+use crate::exports::exports;
+use crate::memory;
 use crate::thread::{self, Site, Thread};
-use crate::{exports, memory};
 
 fn warn(thread: &Thread) {
     static WARNED: Once = Once::new();

@@ -1,88 +1,37 @@
 //! `--check`: stops at a data race, and at an access outside the device's memory.
 //!
-//! `order` works out what happens before what, `shadow` remembers accesses, and `bounds` knows the memory.
-//! All of it lasts for one launch, since the end of a kernel orders everything.
+//! `history` remembers what has happened so far, and `bounds` knows the memory.
 
 mod bounds;
-mod clock;
 mod doubt;
 mod lock;
-mod order;
 mod report;
-mod shadow;
-mod variables;
 
-use std::cell::RefCell;
 use std::ops::Range;
 
+use ompforge_sim_abi::Scope;
 use ompforge_sim_abi::effect::{ACQUIRES, READS, RELEASES, WRITES};
-use ompforge_sim_abi::{Kernel, Scope};
 
-pub use self::doubt::DoubtfulLoads;
-use self::order::{Atomic, BlockOrder, DeviceReleases, Numbering};
-use self::shadow::{Access, Finding, Shadow, Visit};
-use crate::geometry::Geometry;
-use crate::launch::{Launch, kernel_name};
+use crate::exports::exports;
+use crate::history::order::Atomic;
+use crate::history::shadow::{Access, Finding, Visit};
+use crate::history::{BlockHistory, Fault, LaunchHistory};
 use crate::thread::{self, Site, Thread};
-use crate::{exports, fault, memory};
-
-pub struct LaunchChecker {
-    numbering: Numbering,
-    wave_counters: Vec<u64>,
-    shadow: RefCell<Shadow>,
-    releases: RefCell<DeviceReleases>,
-}
-
-impl LaunchChecker {
-    pub fn new(kernel: &Kernel, geometry: Geometry) -> LaunchChecker {
-        let bits = |count: u64| u64::BITS - count.saturating_sub(1).leading_zeros();
-        let warp_bits = bits(kernel.warp_size);
-        let block_bits = bits(geometry.threads_per_block().into()).max(warp_bits);
-        let launch_bits = block_bits + bits(geometry.block_count());
-        if launch_bits > u32::BITS {
-            let (name, blocks) = (kernel_name(kernel), geometry.block_count());
-            fault::stop(&format!("{name} was launched with {blocks} blocks, too many to check"));
-        }
-        LaunchChecker {
-            numbering: Numbering { warp_bits, block_bits, launch_bits },
-            wave_counters: variables::wave_counters(kernel),
-            shadow: RefCell::default(),
-            releases: RefCell::default(),
-        }
-    }
-}
-
-pub struct BlockChecker {
-    pub order: RefCell<BlockOrder>,
-    shadow: RefCell<Shadow>,
-}
-
-impl BlockChecker {
-    pub fn new(launch: &Launch, block: u64) -> Option<BlockChecker> {
-        let (threads, amd) = (launch.geometry.threads_per_block(), launch.kernel.amd != 0);
-        let order = BlockOrder::new(launch.checker.as_ref()?.numbering, block as u32, threads, amd);
-        Some(BlockChecker { order: RefCell::new(order), shadow: RefCell::default() })
-    }
-}
-
-struct Fault {
-    is_race: bool,
-    message: String,
-}
+use crate::{fault, memory, variables};
 
 /// The checker as one thread sees it.
 pub struct Checker<'a> {
     thread: &'a Thread,
-    launch: &'a LaunchChecker,
-    block: &'a BlockChecker,
+    launch: &'a LaunchHistory,
+    block: &'a BlockHistory,
 }
 
 impl Checker<'_> {
     pub fn of(thread: &Thread) -> Option<Checker<'_>> {
         Some(Checker {
             thread,
-            launch: thread.launch().checker.as_ref()?,
-            block: thread.team.checker.as_ref()?,
+            launch: thread.launch().history.as_ref()?,
+            block: thread.team.history.as_ref()?,
         })
     }
 
@@ -114,12 +63,18 @@ impl Checker<'_> {
             Finding::Outside(problem) => {
                 Some(Fault { is_race: false, message: self.thread.locate(&problem) })
             }
-            Finding::Race { address, .. } if variables::is_runtime_state(self.thread, address) => None,
+            Finding::Race { address, .. } if self.is_runtime_state(address) => None,
             Finding::Race { address, earlier } => Some(Fault {
                 is_race: true,
                 message: report::race(launch, numbering, address, [earlier, access]),
             }),
         }
+    }
+
+    fn is_runtime_state(&self, address: u64) -> bool {
+        let launch = self.thread.launch();
+        let shared_word = |address| self.thread.team.shared.word_at(launch, address);
+        variables::is_runtime_state(launch.kernel, launch.geometry.threads_per_block(), address, shared_word)
     }
 
     fn check(&self, bytes: Range<u64>, writes: bool, scope: Scope) {
@@ -178,7 +133,7 @@ exports! {
 
     fn check_fence(effects: u32, scope: Scope) {
         let thread = thread::current();
-        if let Some(block) = &thread.team.checker {
+        if let Some(block) = &thread.team.history {
             block.order.borrow_mut().fence(thread.index, effects, scope);
         }
     }

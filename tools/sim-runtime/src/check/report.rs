@@ -2,12 +2,12 @@
 
 use ompforge_sim_abi::Scope;
 
-use super::order::Numbering;
-use super::shadow::Access;
-use super::variables;
-use crate::launch::{Launch, kernel_name};
+use crate::history::order::Numbering;
+use crate::history::shadow::Access;
+use crate::launch::Launch;
 use crate::memory::is_shared;
 use crate::thread::{self, Site};
+use crate::variables;
 
 pub fn race(launch: &Launch, numbering: Numbering, address: u64, accesses: [Access; 2]) -> String {
     let memory = if is_shared(address) { "team memory" } else { "global memory" };
@@ -16,7 +16,7 @@ pub fn race(launch: &Launch, numbering: Numbering, address: u64, accesses: [Acce
         None => String::new(),
     };
     let [earlier, later] = accesses.map(|access| describe(launch, numbering, access));
-    format!("data race in {memory}{place}\n  in {}\n  {earlier}\n  {later}", kernel_name(launch.kernel))
+    format!("data race in {memory}{place}\n  in {}\n  {earlier}\n  {later}", launch.kernel.name())
 }
 
 fn describe(launch: &Launch, numbering: Numbering, access: Access) -> String {

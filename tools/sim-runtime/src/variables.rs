@@ -2,8 +2,6 @@
 
 use ompforge_sim_abi::{Kernel, Variable};
 
-use crate::thread::Thread;
-
 /// The runtime's threads race on these by design. The optimizer may split one, and adds a suffix.
 const RUNTIME_STATE: [&str; 2] = ["_ZN4ompx5state9TeamStateE", "_ZL3Cnt"];
 /// So they do on these, and on the table of a pointer for each thread that each points to.
@@ -21,15 +19,19 @@ fn shared_named<'a>(kernel: &'a Kernel, names: &'a [&str]) -> impl Iterator<Item
     shared(kernel).filter(|variable| names.iter().any(|name| variable.name().starts_with(name)))
 }
 
-pub fn is_runtime_state(thread: &Thread, address: u64) -> bool {
-    let launch = thread.launch();
-    let table_bytes = u64::from(launch.geometry.threads_per_block()) * 8;
+pub fn is_runtime_state(
+    kernel: &Kernel,
+    threads: u32,
+    address: u64,
+    shared_word: impl Fn(u64) -> Option<u64>,
+) -> bool {
+    let table_bytes = u64::from(threads) * 8;
     let points_there = |variable: &Variable| {
-        let table = thread.team.shared.word_at(launch, variable.address);
+        let table = shared_word(variable.address);
         table.is_some_and(|table| address.wrapping_sub(table) < table_bytes)
     };
-    shared_named(launch.kernel, &RUNTIME_STATE).any(|variable| variable.range().contains(&address))
-        || shared_named(launch.kernel, &RUNTIME_TABLES)
+    shared_named(kernel, &RUNTIME_STATE).any(|variable| variable.range().contains(&address))
+        || shared_named(kernel, &RUNTIME_TABLES)
             .any(|variable| variable.range().contains(&address) || points_there(variable))
 }
 
