@@ -1,6 +1,6 @@
 //! The layout that `plan` chooses for one kernel.
 
-pub struct Frame {
+pub struct FrameLayout {
     /// Fixed-size symbols and their addresses.
     pub places: Vec<(usize, u64)>,
     pub bytes: u64,

@@ -18,22 +18,22 @@ mod assertions;
 mod audit;
 mod entry_point;
 pub mod facts;
+mod footprint;
 mod frame;
 mod ids;
-mod kernel;
+mod inventory;
 mod place;
 mod plan;
 mod prepare;
-mod program;
 mod reopen;
 mod report;
 mod seal;
 mod symbol;
 mod table;
-mod uses;
+mod use_graph;
 
+use inventory::Inventory;
 use ompforge_llvm::Module;
-use program::Program;
 use report::Error;
 
 /// LLVM's passes in the device link that reject a mix of placed and unplaced variables. Code
@@ -55,11 +55,11 @@ fn is_amd(module: Module) -> bool {
 pub fn open_for_link(module: Module) -> bool {
     let has_addresses =
         || symbol::globals(module).into_iter().any(|global| symbol::address(global).is_some());
-    if !is_amd(module) || !has_addresses() || prepare::obstacle(module).is_some() {
+    if !is_amd(module) || !has_addresses() || prepare::stock_fallback(module).is_some() {
         return false;
     }
-    match prepare::simplify_symbols(module).and_then(|()| reopen::reopen(Program::read(module))) {
-        Ok(program) => module.keep_alive(&program.globals(|each| each.pinned)),
+    match prepare::simplify_symbols(module).and_then(|()| reopen::reopen(Inventory::read(module))) {
+        Ok(inventory) => module.keep_alive(&inventory.globals(|each| each.pinned)),
         Err(error) => error.report(module),
     }
     true
@@ -74,8 +74,8 @@ pub fn run(module: Module) -> bool {
     if symbol::globals(module).is_empty() {
         return true;
     }
-    match prepare::obstacle(module) {
-        Some(obstacle) => obstacle.report(),
+    match prepare::stock_fallback(module) {
+        Some(fallback) => fallback.report(),
         None => lower(module).unwrap_or_else(|error| error.report(module)),
     }
     true
@@ -83,15 +83,15 @@ pub fn run(module: Module) -> bool {
 
 fn lower(module: Module) -> Result<(), Error> {
     prepare::simplify_symbols(module)?;
-    let mut program = Program::read(module);
-    if !audit::is_sound(&program) {
-        program = reopen::reopen(program)?;
-        let frames = plan::plan(&program)?;
-        place::place(&program, &frames)?;
-        program = Program::read(module);
+    let mut inventory = Inventory::read(module);
+    if !audit::is_sound(&inventory) {
+        inventory = reopen::reopen(inventory)?;
+        let frames = plan::plan(&inventory)?;
+        place::place(&inventory, &frames)?;
+        inventory = Inventory::read(module);
     }
-    seal::seal(&program);
-    report::frames(&program);
+    seal::seal(&inventory);
+    report::frames(&inventory);
     module.run_passes("globaldce");
     Ok(())
 }

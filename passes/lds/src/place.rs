@@ -1,9 +1,9 @@
 //! Writes a plan into the module.
 
 use super::entry_point::is_kernel;
-use super::kernel::Kernel;
+use super::footprint::KernelFootprint;
+use super::inventory::Inventory;
 use super::plan::Plan;
-use super::program::Program;
 use super::report::Error;
 use super::symbol::{self, Symbol};
 use super::{ids, table};
@@ -13,19 +13,20 @@ use std::collections::{HashMap, HashSet};
 /// A kernel that reaches a variable, and the variable's address in it.
 #[derive(Clone, Copy)]
 struct Place<'a> {
-    kernel: &'a Kernel,
+    kernel: &'a KernelFootprint,
     address: u64,
     through_function: bool,
 }
 
-pub fn place(program: &Program, plan: &Plan) -> Result<(), Error> {
-    let places = places(program, plan);
+pub fn place(inventory: &Inventory, plan: &Plan) -> Result<(), Error> {
+    let places = places(inventory, plan);
     let looked_up: Vec<bool> =
-        program.symbols.iter().zip(&places).map(|(it, at)| needs_table(it, at)).collect();
-    let reads_table =
-        |kernel: &&Kernel| !kernel.lookups.is_empty() || kernel.called.iter().any(|&it| looked_up[it]);
-    ids::assign(&program.kernels, program.kernels.iter().filter(reads_table))?;
-    for (kernel, frame) in program.kernels.iter().zip(&plan.frames) {
+        inventory.symbols.iter().zip(&places).map(|(it, at)| needs_table(it, at)).collect();
+    let reads_table = |kernel: &&KernelFootprint| {
+        !kernel.lookups.is_empty() || kernel.called.iter().any(|&it| looked_up[it])
+    };
+    ids::assign(&inventory.kernels, inventory.kernels.iter().filter(reads_table))?;
+    for (kernel, frame) in inventory.kernels.iter().zip(&plan.frames) {
         if let Some(marker) = frame.dynamic_alignment.map(|alignment| marker(kernel, alignment))
             && symbol::address(marker).is_none()
         {
@@ -35,8 +36,8 @@ pub fn place(program: &Program, plan: &Plan) -> Result<(), Error> {
             kernel.set_frame(kernel.frame_bytes(), frame.bytes, frame.dynamic_alignment.is_some());
         }
     }
-    program.module.expand_constant_users(&program.globals(|_| true));
-    for (index, (each, places)) in program.symbols.iter().zip(&places).enumerate() {
+    inventory.module.expand_constant_users(&inventory.globals(|_| true));
+    for (index, (each, places)) in inventory.symbols.iter().zip(&places).enumerate() {
         if each.is_dynamic() {
             place_dynamic(each.global, places);
         } else if !places.is_empty() {
@@ -50,10 +51,10 @@ pub fn place(program: &Program, plan: &Plan) -> Result<(), Error> {
 }
 
 /// For each symbol, those through functions first.
-fn places<'a>(program: &'a Program, plan: &Plan) -> Vec<Vec<Place<'a>>> {
-    let mut places = vec![Vec::new(); program.symbols.len()];
-    for (kernel, frame) in program.kernels.iter().zip(&plan.frames) {
-        let dynamic = kernel.called.iter().filter(|&&index| program.symbols[index].is_dynamic());
+fn places<'a>(inventory: &'a Inventory, plan: &Plan) -> Vec<Vec<Place<'a>>> {
+    let mut places = vec![Vec::new(); inventory.symbols.len()];
+    for (kernel, frame) in inventory.kernels.iter().zip(&plan.frames) {
+        let dynamic = kernel.called.iter().filter(|&&index| inventory.symbols[index].is_dynamic());
         for (index, address) in frame.places.iter().copied().chain(dynamic.map(|&index| (index, frame.bytes)))
         {
             places[index].push(Place { kernel, address, through_function: kernel.calls_user_of(index) });
@@ -70,7 +71,7 @@ fn needs_table(symbol: &Symbol, places: &[Place]) -> bool {
 }
 
 /// The symbol at which the kernel's dynamic LDS starts, with at least this alignment.
-pub fn marker(kernel: &Kernel, alignment: u64) -> Global {
+pub fn marker(kernel: &KernelFootprint, alignment: u64) -> Global {
     if kernel.function.name().is_empty() {
         kernel.function.value().set_name("__unnamed");
     }
@@ -92,7 +93,7 @@ fn place_fixed(variable: Global, places: &[Place], looked_up: bool) {
     let mut at_address = HashMap::from([(places[0].address, variable)]);
     let mut symbol_at =
         |address| *at_address.entry(address).or_insert_with(|| symbol::add_copy(variable, address));
-    let symbols: Vec<(&Kernel, Global)> =
+    let symbols: Vec<(&KernelFootprint, Global)> =
         places.iter().map(|it| (it.kernel, symbol_at(it.address))).collect();
     let in_kernel: HashMap<Function, Global> =
         symbols.iter().map(|&(kernel, it)| (kernel.function, it)).collect();

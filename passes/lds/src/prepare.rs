@@ -1,11 +1,11 @@
 //! What comes before any layout: removing dead code, and finding input that cannot be lowered.
 
 use super::assertions::functions_with_assertions;
-use super::program::Program;
-use super::report::{Error, Obstacle};
+use super::inventory::Inventory;
+use super::report::{Error, StockFallback};
 use super::symbol::{self, LDS, Symbol};
 use super::table::{self, Table};
-use super::uses::{is_lds_pointer, is_used_list, parts};
+use super::use_graph::{is_lds_pointer, is_used_list, parts};
 use ompforge_llvm::{Block, Builder, Function, Global, Module, Op, Value, reachable};
 
 /// Graphics shaders and the functions that they call.
@@ -33,7 +33,7 @@ pub fn remove_dead_code(module: Module) {
 }
 
 /// Finds features that code generation lowers by itself, and only while no variable has an address.
-pub fn obstacle(module: Module) -> Option<Obstacle> {
+pub fn stock_fallback(module: Module) -> Option<StockFallback> {
     let mut functions = module.functions();
     functions.retain(|function| !function.is_declaration());
     let find = |cause, test: &dyn Fn(Function) -> bool| {
@@ -41,7 +41,7 @@ pub fn obstacle(module: Module) -> Option<Obstacle> {
             .iter()
             .copied()
             .find(|&function| test(function))
-            .map(|function| Obstacle { function, cause })
+            .map(|function| StockFallback { function, cause })
     };
     let has_special_type = symbol::globals(module).iter().any(|global| !global.ty().is_plain_data());
     find("is graphics code", &|function| SHADER_CONVENTIONS.contains(&function.calling_convention()))
@@ -51,14 +51,14 @@ pub fn obstacle(module: Module) -> Option<Obstacle> {
 }
 
 /// The kernels that run constructors and destructors do not exist before code generation.
-fn constructor_with_lds(module: Module) -> Option<Obstacle> {
+fn constructor_with_lds(module: Module) -> Option<StockFallback> {
     let lists = ["llvm.global_ctors", "llvm.global_dtors"].map(|name| module.global(name)?.initializer());
     let listed: Vec<Function> =
         lists.into_iter().flatten().flat_map(parts).filter_map(Value::as_function).collect();
-    let uses = (!listed.is_empty()).then(|| Program::read(module).uses)?;
+    let uses = (!listed.is_empty()).then(|| Inventory::read(module).uses)?;
     let function =
         listed.into_iter().find(|&it| uses.reached_from(it).iter().any(|node| !node.symbols.is_empty()))?;
-    Some(Obstacle { function, cause: "is a constructor or destructor that reaches LDS" })
+    Some(StockFallback { function, cause: "is a constructor or destructor that reaches LDS" })
 }
 
 /// Leaves only the forms that the later steps know.

@@ -4,8 +4,8 @@
 //! because optimized code may no longer show which field it means: each is one variable from now on,
 //! and its table gets a row for every kernel that reads it.
 
-use super::kernel::Kernel;
-use super::program::Program;
+use super::footprint::KernelFootprint;
+use super::inventory::Inventory;
 use super::report::Error;
 use super::symbol::{self, BALLAST};
 use super::table::{self, Kind, Table};
@@ -14,16 +14,16 @@ use ompforge_llvm::{Builder, Global, Op, Value};
 use std::collections::HashSet;
 
 /// In the result, every table is valid, and a kernel's frame size is what it reserves.
-pub fn reopen(program: Program) -> Result<Program, Error> {
-    let module = program.module;
-    program.kernels.iter().for_each(|kernel| reset_frame(&program, kernel));
-    program.tables.iter().for_each(undo_lookups);
+pub fn reopen(inventory: Inventory) -> Result<Inventory, Error> {
+    let module = inventory.module;
+    inventory.kernels.iter().for_each(|kernel| reset_frame(&inventory, kernel));
+    inventory.tables.iter().for_each(undo_lookups);
     symbol::globals(module)
         .into_iter()
         .filter(|it| it.value().attachment(BALLAST).is_some())
         .for_each(erase_ballast);
-    module.stop_keeping_alive(&program.globals(|each| symbol::is_placed_by_this_pass(each.global)));
-    for each in program.symbols.iter().filter(|each| !each.pinned) {
+    module.stop_keeping_alive(&inventory.globals(|each| symbol::is_placed_by_this_pass(each.global)));
+    for each in inventory.symbols.iter().filter(|each| !each.pinned) {
         if each.is_copy() {
             each.global.value().replace_uses(each.origin.value());
             each.global.erase();
@@ -31,23 +31,23 @@ pub fn reopen(program: Program) -> Result<Program, Error> {
             symbol::unplace(each.global);
         }
     }
-    let program = Program::read(module);
-    let owners: Vec<Vec<_>> = program.tables.iter().map(|table| own_rows(&program, table)).collect();
-    ids::colliding(&program.kernels).into_iter().for_each(ids::remove);
-    if program.tables.is_empty() {
-        return Ok(program);
+    let inventory = Inventory::read(module);
+    let owners: Vec<Vec<_>> = inventory.tables.iter().map(|table| own_rows(&inventory, table)).collect();
+    ids::colliding(&inventory.kernels).into_iter().for_each(ids::remove);
+    if inventory.tables.is_empty() {
+        return Ok(inventory);
     }
-    ids::assign(&program.kernels, program.kernels.iter().filter(|kernel| !kernel.lookups.is_empty()))?;
+    ids::assign(&inventory.kernels, inventory.kernels.iter().filter(|kernel| !kernel.lookups.is_empty()))?;
     let rows: Vec<_> =
-        owners.iter().enumerate().map(|(table, owned)| new_rows(&program, table, owned)).collect();
-    program.tables.iter().zip(rows).for_each(|(table, rows)| table.rewrite(&rows));
-    Ok(Program::read(module))
+        owners.iter().enumerate().map(|(table, owned)| new_rows(&inventory, table, owned)).collect();
+    inventory.tables.iter().zip(rows).for_each(|(table, rows)| table.rewrite(&rows));
+    Ok(Inventory::read(module))
 }
 
-fn reset_frame(program: &Program, kernel: &Kernel) {
-    let reserved = program.reserved_bytes(kernel);
-    if let Some(marker) = kernel.marker.filter(|_| !program.has_pinned_marker(kernel)) {
-        symbol::unplace(program.symbols[marker].global);
+fn reset_frame(inventory: &Inventory, kernel: &KernelFootprint) {
+    let reserved = inventory.reserved_bytes(kernel);
+    if let Some(marker) = kernel.marker.filter(|_| !inventory.has_pinned_marker(kernel)) {
+        symbol::unplace(inventory.symbols[marker].global);
     }
     if kernel.frame_bytes() > 0 || kernel.marker.is_some() {
         kernel.set_frame(reserved, reserved, false);
@@ -78,17 +78,18 @@ fn erase_ballast(ballast: Global) {
     ballast.erase();
 }
 
-fn own_rows(program: &Program, table: &Table) -> Vec<Option<usize>> {
-    let reads = |kernel: &Kernel| table.kind == Kind::StockFields && !kernel.lookups.is_empty();
-    program.kernels.iter().map(|kernel| reads(kernel).then(|| program.own_row(kernel, table))?).collect()
+fn own_rows(inventory: &Inventory, table: &Table) -> Vec<Option<usize>> {
+    let reads = |kernel: &KernelFootprint| table.kind == Kind::StockFields && !kernel.lookups.is_empty();
+    inventory.kernels.iter().map(|kernel| reads(kernel).then(|| inventory.own_row(kernel, table))?).collect()
 }
 
 /// The table's rows under the new ids. LLVM's other rows go behind them, since a later link may need them.
-fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec<Value>> {
-    let table = &program.tables[index];
-    let empty = vec![program.module.int(32).undef(); table.columns];
+fn new_rows(inventory: &Inventory, index: usize, owned: &[Option<usize>]) -> Vec<Vec<Value>> {
+    let table = &inventory.tables[index];
+    let empty = vec![inventory.module.int(32).undef(); table.columns];
     let mut rows = vec![empty.clone(); table::LEAST_ROWS];
-    for (kernel, &own) in program.kernels.iter().zip(owned).filter(|(kernel, _)| !kernel.lookups.is_empty()) {
+    for (kernel, &own) in inventory.kernels.iter().zip(owned).filter(|(kernel, _)| !kernel.lookups.is_empty())
+    {
         let mut row = own.map_or_else(|| empty.clone(), |own| table.row(own));
         for &(_, column) in kernel.lookups.iter().filter(|&&(table, _)| table == index) {
             if own.and_then(|own| table.entry(own, column)).is_none() {
@@ -107,7 +108,7 @@ fn new_rows(program: &Program, index: usize, owned: &[Option<usize>]) -> Vec<Vec
     rows
 }
 
-fn new_entry(kernel: &Kernel, table: &Table, column: usize) -> Global {
+fn new_entry(kernel: &KernelFootprint, table: &Table, column: usize) -> Global {
     let alignment =
         |entry: table::Entry| 1 << (u64::from(entry.global.alignment()) | entry.offset).trailing_zeros();
     match table.kind {

@@ -1,8 +1,8 @@
 //! The pass's remarks and errors. docs/lds.md explains each id.
 
-use super::frame::Frame;
-use super::kernel::Kernel;
-use super::program::Program;
+use super::footprint::KernelFootprint;
+use super::frame::FrameLayout;
+use super::inventory::Inventory;
 use super::symbol::{self, Symbol};
 use ompforge_llvm::{Diagnostic, Function, Global, Location, Module};
 use std::cmp::Reverse;
@@ -14,10 +14,10 @@ fn diagnose(function: Function, kind: Diagnostic, id: &str, text: &str) {
     function.diagnose(kind, Location::of(function.value()), id, text);
 }
 
-pub fn frames(program: &Program) {
-    for kernel in program.kernels.iter().filter(|kernel| kernel.frame_bytes() > 0) {
+pub fn frames(inventory: &Inventory) {
+    for kernel in inventory.kernels.iter().filter(|kernel| kernel.frame_bytes() > 0) {
         let variables =
-            program.reached(kernel).iter().filter(|&&it| !program.symbols[it].is_dynamic()).count();
+            inventory.reached(kernel).iter().filter(|&&it| !inventory.symbols[it].is_dynamic()).count();
         let (name, bytes, lookups) = (kernel.function.name(), kernel.frame_bytes(), kernel.lookups.len());
         let text =
             format!("kernel '{name}' needs {bytes} bytes of LDS (variables: {variables}, tables: {lookups})");
@@ -26,12 +26,12 @@ pub fn frames(program: &Program) {
 }
 
 /// Why a module is left to LLVM's lowering.
-pub struct Obstacle {
+pub struct StockFallback {
     pub function: Function,
     pub cause: &'static str,
 }
 
-impl Obstacle {
+impl StockFallback {
     pub fn report(self) {
         let text =
             format!("LDS is left to LLVM's own lowering, because '{}' {}", self.function.name(), self.cause);
@@ -45,13 +45,13 @@ pub struct Error {
 }
 
 impl Error {
-    fn in_kernel(id: &'static str, kernel: &Kernel, text: String) -> Error {
+    fn in_kernel(id: &'static str, kernel: &KernelFootprint, text: String) -> Error {
         Error { id, text: format!("kernel '{}' {text}", kernel.function.name()) }
     }
 
-    pub fn too_large(program: &Program, kernel: &Kernel, frame: &Frame) -> Error {
+    pub fn too_large(inventory: &Inventory, kernel: &KernelFootprint, frame: &FrameLayout) -> Error {
         let target = kernel.function.attribute("target-cpu").unwrap_or("the default target".into());
-        let (bytes, limit, contents) = (frame.bytes, kernel.limit(), contents(program, kernel, frame));
+        let (bytes, limit, contents) = (frame.bytes, kernel.limit(), contents(inventory, kernel, frame));
         Self::in_kernel(
             "OF510",
             kernel,
@@ -59,12 +59,12 @@ impl Error {
         )
     }
 
-    pub fn overlap(kernel: &Kernel, symbols: [&Symbol; 2]) -> Error {
+    pub fn overlap(kernel: &KernelFootprint, symbols: [&Symbol; 2]) -> Error {
         let [first, second] = symbols.map(describe);
         Self::in_kernel("OF511", kernel, format!("uses LDS variables that overlap: {first} and {second}"))
     }
 
-    pub fn misaligned(kernel: &Kernel, symbol: &Symbol) -> Error {
+    pub fn misaligned(kernel: &KernelFootprint, symbol: &Symbol) -> Error {
         let (variable, alignment) = (describe(symbol), symbol.alignment);
         Self::in_kernel(
             "OF512",
@@ -73,8 +73,13 @@ impl Error {
         )
     }
 
-    pub fn dynamic_pin(program: &Program, kernel: &Kernel, frame: &Frame, pin: &Symbol) -> Error {
-        let (pin, bytes, contents) = (describe(pin), frame.bytes, contents(program, kernel, frame));
+    pub fn dynamic_pin(
+        inventory: &Inventory,
+        kernel: &KernelFootprint,
+        frame: &FrameLayout,
+        pin: &Symbol,
+    ) -> Error {
+        let (pin, bytes, contents) = (describe(pin), frame.bytes, contents(inventory, kernel, frame));
         Self::in_kernel(
             "OF513",
             kernel,
@@ -99,7 +104,7 @@ impl Error {
         }
     }
 
-    pub fn unusable_id(kernel: &Kernel, id: usize, limit: usize) -> Error {
+    pub fn unusable_id(kernel: &KernelFootprint, id: usize, limit: usize) -> Error {
         let text = format!(
             "reads its LDS kernel id, {id}, but a lookup table needs one that is unique and below {limit}"
         );
@@ -124,8 +129,9 @@ fn describe(symbol: &Symbol) -> String {
 }
 
 /// What fills a frame, the largest first.
-fn contents(program: &Program, kernel: &Kernel, frame: &Frame) -> String {
-    let mut symbols: Vec<&Symbol> = frame.places.iter().map(|&(index, _)| &program.symbols[index]).collect();
+fn contents(inventory: &Inventory, kernel: &KernelFootprint, frame: &FrameLayout) -> String {
+    let mut symbols: Vec<&Symbol> =
+        frame.places.iter().map(|&(index, _)| &inventory.symbols[index]).collect();
     symbols.sort_by_key(|symbol| Reverse(symbol.bytes));
     let mut parts: Vec<String> = symbols.iter().take(MOST_LISTED).map(|symbol| describe(symbol)).collect();
     if let Some(rest) = symbols.get(MOST_LISTED..).filter(|rest| !rest.is_empty()) {

@@ -2,7 +2,7 @@
 
 use super::entry_point::kernel_id;
 use super::symbol;
-use super::uses::{Uses, parts};
+use super::use_graph::{UseGraph, parts};
 use ompforge_llvm::{Function, Global, Value};
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ const SIZE: &str = "amdgpu-lds-size";
 /// The bytes that the kernel had reserved for itself, and the size that this pass then gave it.
 const RECORD: &str = "ompforge-lds";
 
-pub struct Kernel {
+pub struct KernelFootprint {
     pub function: Function,
     /// The symbols in its own body, in rising order.
     pub own: Vec<usize>,
@@ -24,14 +24,14 @@ pub struct Kernel {
     pub marker: Option<usize>,
 }
 
-impl Kernel {
-    pub fn read(function: Function, uses: &Uses, symbol_of: &HashMap<Global, usize>) -> Kernel {
+impl KernelFootprint {
+    pub fn read(function: Function, uses: &UseGraph, symbol_of: &HashMap<Global, usize>) -> KernelFootprint {
         let nodes = uses.reached_from(function);
         let index_of = |global: Global| symbol_of.get(&global).copied();
         let row = |table: &Global| table.initializer()?.element(kernel_id(function)? as u32);
         let rows = nodes.iter().flat_map(|node| &node.handwritten_tables).filter_map(row);
         let in_rows = rows.flat_map(parts).filter_map(Value::as_global).filter_map(index_of);
-        Kernel {
+        KernelFootprint {
             function,
             own: nodes[0].symbols.clone(),
             called: sorted_set(nodes[1..].iter().flat_map(|node| &node.symbols).copied().chain(in_rows)),

@@ -29,13 +29,13 @@ pub struct Node {
     pub reads_id: bool,
 }
 
-pub struct Uses {
+pub struct UseGraph {
     pub nodes: Vec<Node>,
     node_of: HashMap<Value, usize>,
 }
 
-impl Uses {
-    pub fn read(module: Module, symbol_of: &HashMap<Global, usize>, tables: &[Table]) -> Uses {
+impl UseGraph {
+    pub fn read(module: Module, symbol_of: &HashMap<Global, usize>, tables: &[Table]) -> UseGraph {
         let holds_addresses = |global: &Global| {
             global.initializer().is_some() && global.address_space() != LDS && !is_used_list(*global)
         };
@@ -48,7 +48,7 @@ impl Uses {
         let node_of: HashMap<Value, usize> = values.zip(HANDWRITTEN + 1..).collect();
         let nodes = std::iter::repeat_with(Node::default).take(node_of.len() + HANDWRITTEN + 1).collect();
         let mut reader =
-            Reader { uses: Uses { nodes, node_of }, symbol_of, tables: table_values, handwritten };
+            Reader { uses: UseGraph { nodes, node_of }, symbol_of, tables: table_values, handwritten };
         functions.into_iter().for_each(|function| reader.read_function(function));
         holders.into_iter().for_each(|holder| reader.read_holder(holder));
         let contents: Vec<Value> =
@@ -101,7 +101,7 @@ pub fn is_lds_pointer(value: Value) -> bool {
 }
 
 struct Reader<'a> {
-    uses: Uses,
+    uses: UseGraph,
     symbol_of: &'a HashMap<Global, usize>,
     tables: HashSet<Value>,
     handwritten: HashSet<Global>,
