@@ -6,6 +6,7 @@ mod check_lds;
 mod clang;
 mod extract;
 mod installation;
+mod offload_binary;
 mod options;
 mod report;
 mod sim;

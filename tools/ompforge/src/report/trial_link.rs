@@ -7,8 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::images::Package;
 use crate::clang::{Additions, ClangCommand, Toolchain, Vendor, joined};
+use crate::offload_binary::Package;
 
 /// Returns a shared library that holds the package's device code, linked with the device runtime.
 pub fn link(package: &Package, clang: Option<&Path>) -> Result<Vec<u8>> {

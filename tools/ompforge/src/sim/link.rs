@@ -13,7 +13,7 @@ use object::{Object, ObjectSection};
 
 use super::jobs::{self, Job};
 use crate::clang::{ClangCommand, Toolchain, Vendor, joined};
-use crate::installation;
+use crate::{installation, offload_binary};
 
 /// Stands in for the host linker, to save the object that wraps the device image before it is deleted.
 const KEEP_IMAGE: &str = r#"#!/bin/sh
@@ -137,11 +137,6 @@ fn exports(library: &Path) -> Result<HashSet<String>> {
 
 /// The payload of the first offload binary in an object.
 fn device_image(object: &[u8]) -> Option<Vec<u8>> {
-    const ENTRY_OFFSET: usize = 16;
-    const IMAGE_OFFSET: usize = 24;
-    const IMAGE_SIZE: usize = 32;
-    let binary = object::File::parse(object).ok()?.section_by_name(".llvm.offloading")?.data().ok()?;
-    let word = |offset: usize| Some(usize::from_le_bytes(*binary.get(offset..)?.first_chunk()?));
-    let entry = word(ENTRY_OFFSET)?;
-    Some(binary.get(word(entry + IMAGE_OFFSET)?..)?.get(..word(entry + IMAGE_SIZE)?)?.into())
+    let section = object::File::parse(object).ok()?.section_by_name(offload_binary::SECTION)?.data().ok()?;
+    Some(offload_binary::packages(section).ok()?.first()?.contents.into())
 }
