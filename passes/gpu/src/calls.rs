@@ -13,10 +13,10 @@ pub fn depends_on_geometry(call: Value) -> bool {
         "llvm.amdgcn.mbcnt",
         "__ockl_",
     ];
-    let any = |prefixes: &[&str]| prefixes.iter().any(|prefix| call.calls(prefix));
+    let any = |prefixes: &[&str]| prefixes.iter().any(|prefix| call.callee_starts_with(prefix));
     call.called_value().is_inline_assembly()
         || call.callee().is_some_and(|callee| callee.is_intrinsic() && callee.has_flag("convergent"))
-        || (call.calls(REGISTERS) && !any(&CLOCKS))
+        || (call.callee_starts_with(REGISTERS) && !any(&CLOCKS))
         || any(&AMD)
 }
 

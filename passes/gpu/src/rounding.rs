@@ -8,7 +8,7 @@ const FENCE: &str = "llvm.arithmetic.fence";
 
 /// Whether this is an `fmul` that a back end set to fuse everything could merge into an addition.
 pub fn is_fusible_product(value: Value) -> bool {
-    value.has_op(Op::FMul) && !value.users().iter().all(|user| user.calls(FENCE))
+    value.has_op(Op::FMul) && !value.users().iter().all(|user| user.callee_starts_with(FENCE))
 }
 
 /// A product that is rounded on its own, whatever options the back end and the assembler get.

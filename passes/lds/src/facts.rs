@@ -62,10 +62,14 @@ fn is_taken(value: Value) -> bool {
 }
 
 fn body(function: Function) -> Body {
-    let mut body =
-        Body { reads_id: function.calls().iter().any(|call| call.calls(KERNEL_ID)), ..Body::default() };
+    let mut body = Body {
+        reads_id: function.calls().iter().any(|call| call.callee_starts_with(KERNEL_ID)),
+        ..Body::default()
+    };
     let mut constants = Vec::new();
-    for instruction in function.instructions().into_iter().filter(|it| !it.calls("llvm.donothing")) {
+    for instruction in
+        function.instructions().into_iter().filter(|it| !it.callee_starts_with("llvm.donothing"))
+    {
         if instruction.is_call() {
             let called = instruction.called_value();
             body.calls.push((instruction, called.aliasee().unwrap_or(called).resolve_alias().as_function()));
@@ -93,7 +97,7 @@ fn table_read_by(load: Value) -> Option<Global> {
         .as_global()
         .filter(|it| it.is_read_only() && it.ty().element().is_some())?;
     let inputs = |value: Value| if value.has_op(Op::Load) { vec![] } else { value.operands() };
-    reachable([address], inputs).iter().any(|input| input.calls(KERNEL_ID)).then_some(table)
+    reachable([address], inputs).iter().any(|input| input.callee_starts_with(KERNEL_ID)).then_some(table)
 }
 
 fn byte_in_row(pointer: Value, table: Global) -> Option<u64> {

@@ -130,7 +130,7 @@ pub fn is_handwritten(global: Global) -> bool {
             [_, index, ..] if Some(step.stepped_type()) == global.ty().element() => Some(index),
             _ => None,
         };
-        index.is_some_and(|index| index.strip(&[Op::ZExt, Op::SExt]).calls(KERNEL_ID))
+        index.is_some_and(|index| index.strip(&[Op::ZExt, Op::SExt]).callee_starts_with(KERNEL_ID))
     };
     let is_candidate = global.is_read_only() && !global.value().is_unused() && kind(global).is_none();
     is_candidate && global.value().users().iter().all(selects_row)

@@ -1,7 +1,7 @@
 //! Questions about control flow: dominance, reachability and natural loops.
 
 use crate::{Block, Function, Value, shim};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::c_void;
 use std::hash::Hash;
 
@@ -19,25 +19,6 @@ where
         visited += 1;
     }
     found
-}
-
-/// Whether control can go round in a circle among these blocks.
-pub fn has_cycle(blocks: &[Block]) -> bool {
-    let mut edges_in: HashMap<Block, usize> = blocks.iter().map(|&block| (block, 0)).collect();
-    for next in blocks.iter().flat_map(|block| block.successors()) {
-        edges_in.entry(next).and_modify(|count| *count += 1);
-    }
-    // Peel off blocks that nothing left leads to. A circle never comes off.
-    let mut free: Vec<Block> = blocks.iter().copied().filter(|block| edges_in[block] == 0).collect();
-    while let Some(block) = free.pop() {
-        for next in block.successors() {
-            edges_in.entry(next).and_modify(|count| {
-                *count -= 1;
-                free.extend((*count == 0).then_some(next));
-            });
-        }
-    }
-    edges_in.values().any(|&count| count > 0)
 }
 
 /// Good until the function's control flow changes.

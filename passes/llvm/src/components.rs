@@ -26,3 +26,7 @@ pub fn repeating(blocks: &[Block]) -> HashSet<Block> {
     let is_cycle = |members: &Vec<Block>| members.len() > 1 || members[0].successors().contains(&members[0]);
     components(blocks).into_iter().filter(is_cycle).flatten().collect()
 }
+
+pub fn has_cycle(blocks: &[Block]) -> bool {
+    !repeating(blocks).is_empty()
+}

@@ -2,10 +2,7 @@
 
 use crate::sys::LLVMAttributeFunctionIndex as ON_FUNCTION;
 use crate::sys::core::*;
-use crate::{Block, Builder, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Function(pub(crate) Value);
+use crate::{Block, Builder, Function, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
 
 impl Function {
     pub fn value(self) -> Value {
@@ -14,12 +11,6 @@ impl Function {
 
     pub fn name(self) -> String {
         self.0.name()
-    }
-
-    /// The name as the source spells it.
-    pub fn demangled_name(self) -> String {
-        let symbol = cpp_demangle::Symbol::new(self.name()).ok();
-        symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| self.name())
     }
 
     pub fn module(self) -> Module {

@@ -181,8 +181,7 @@ impl Value {
         self.is_call().then(|| self.called_value().resolve_alias().as_function())?
     }
 
-    /// Whether this calls a function whose name starts with `prefix`.
-    pub fn calls(self, prefix: &str) -> bool {
+    pub fn callee_starts_with(self, prefix: &str) -> bool {
         self.callee().is_some_and(|callee| callee.name().starts_with(prefix))
     }
 

@@ -48,7 +48,7 @@ impl Uses {
             Some(Op::AtomicRMW | Op::AtomicCmpXchg) if !user.operands()[1..].contains(&pointer) => {
                 &mut self.writes
             }
-            _ if user.calls("llvm.lifetime.") => &mut self.lifetime_markers,
+            _ if user.callee_starts_with("llvm.lifetime.") => &mut self.lifetime_markers,
             _ if user.is_memory_intrinsic() && user.operand(0) == pointer => &mut self.writes,
             _ if user.is_memory_intrinsic() => &mut self.reads,
             _ if user.is_call() => &mut self.calls,

@@ -194,7 +194,7 @@ fn built_in_operator(combiner: Function) -> Option<Operator> {
         .partition(|each| is_among(each, &[Select, Br, Return]));
     let [operation] = arithmetic[..] else { return None };
     let is_operator = is_among(&operation, &[Add, FAdd, Mul, FMul, And, Or, Xor, ICmp, FCmp, Call])
-        && !operation.calls("llvm.fmuladd");
+        && !operation.callee_starts_with("llvm.fmuladd");
     let mut steps = accesses.iter().chain(&plumbing).chain(&arithmetic).filter(|each| !each.is_call());
     let has_constants = steps.any(|each| each.operands().iter().any(|operand| operand.is_constant()));
     let [other] = from.users()[..] else { return None };

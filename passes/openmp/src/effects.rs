@@ -226,7 +226,8 @@ fn intrinsic_effects(call: Value) -> Effects {
         let source = Some(call.operand(1)).filter(|source| source.ty().is_pointer());
         touch(call.operand(0), Effects::WRITES)
             | source.map_or(Effects::empty(), |s| touch(s, Effects::READS))
-    } else if NOTES.iter().any(|note| call.calls(note)) || !(call.may_read() || call.may_write()) {
+    } else if NOTES.iter().any(|note| call.callee_starts_with(note)) || !(call.may_read() || call.may_write())
+    {
         Effects::empty()
     } else if call.may_write() {
         Effects::ANY_MEMORY

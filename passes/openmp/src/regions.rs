@@ -19,7 +19,9 @@ impl Region {
         let width = self.width();
         let guarded = width.has_op(Op::Select) && Marker::Size.is(width.operand(1));
         let least = if guarded { width.operand(2) } else { width };
-        let [left, right] = least.calls("llvm.umin").then(|| least.arguments())?[..] else { return None };
+        let [left, right] = least.callee_starts_with("llvm.umin").then(|| least.arguments())?[..] else {
+            return None;
+        };
         [(left, right), (right, left)]
             .into_iter()
             .find(|&(_, size)| Marker::Size.is(size))

@@ -109,7 +109,9 @@ fn arithmetic(load: Value) -> Option<(Value, Operator)> {
             Op::And => Some(Operator::And),
             Op::Or => Some(Operator::Or),
             Op::Xor => Some(Operator::Xor),
-            Op::Call if user.calls("llvm.fmuladd") && user.operand(2) == value => Some(Operator::Add),
+            Op::Call if user.callee_starts_with("llvm.fmuladd") && user.operand(2) == value => {
+                Some(Operator::Add)
+            }
             Op::Call => Some(Operator::Extreme { largest: float_extreme(user)?, order: Order::Float }),
             _ => return None,
         };

@@ -91,7 +91,7 @@ fn tighten(instruction: Value) -> bool {
     let product = || rounding::rounded_product(&build(), instruction.operand(0), instruction.operand(1));
     let strict = if rounding::is_fusible_product(instruction) {
         product()
-    } else if instruction.calls(MULTIPLY_ADD) {
+    } else if instruction.callee_starts_with(MULTIPLY_ADD) {
         build().binary(Op::FAdd, product(), instruction.operand(2))
     } else if rounding::is_approximate_root(instruction) {
         build().intrinsic("llvm.sqrt", &[instruction.ty()], &[instruction.operand(0)])
@@ -140,6 +140,6 @@ fn list_contractions(function: Function) {
 fn may_fuse(instruction: &Value) -> bool {
     let is_product = |term: Value| term.has_op(Op::FMul) && term.allows_contraction();
     let is_sum = matches!(instruction.op(), Some(Op::FAdd | Op::FSub)) && instruction.allows_contraction();
-    instruction.calls(MULTIPLY_ADD)
+    instruction.callee_starts_with(MULTIPLY_ADD)
         || is_sum && instruction.operands().into_iter().any(|term| is_product(term.strip(&[Op::FNeg])))
 }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ffi::CStr;
 
+use ompforge_abi::{Architecture, MAX_BLOCK_SIZE, Vendor};
+
 use crate::api::{Builder, Module, Value, linkage};
 use crate::ir::{self, UNNAMED, c_string, number};
 use crate::runtime::Runtime;
@@ -11,7 +13,7 @@ use crate::variables::{self, SharedVariables, Variable};
 
 const C_CONVENTION: u32 = 0;
 const KERNEL_CONVENTIONS: [u32; 2] = [71, 91];
-const MAX_THREADS: u64 = 1024;
+const MAX_THREADS: u64 = MAX_BLOCK_SIZE as u64;
 const NVIDIA_STACK_BYTES: u64 = 512 << 10;
 
 /// The facts for an `ompforge_sim_abi::Kernel` that only the GPU's attributes hold.
@@ -72,8 +74,9 @@ fn listed_functions(module: Module, list: &CStr) -> Vec<Value> {
 }
 
 fn wave_size(function: Value) -> u64 {
-    let features = function.attribute("target-features").unwrap_or_default();
-    if features.contains("+wavefrontsize32") { 32 } else { 64 }
+    let [processor, features] =
+        ["target-cpu", "target-features"].map(|name| function.attribute(name).unwrap_or_default());
+    Architecture::new(Vendor::Amd, &processor, &features).warp_size.into()
 }
 
 /// The lanes share what a wave's scratch size register can count.

@@ -54,7 +54,7 @@ fn fix_stack_frame(function: Function) {
         .filter(|object| object.block() != function.entry())
         .for_each(|object| object.move_before(top));
     if varying.is_empty() {
-        let calls = |prefix| function.calls().into_iter().filter(move |call| call.calls(prefix));
+        let calls = |prefix| function.calls().into_iter().filter(move |call| call.callee_starts_with(prefix));
         calls("llvm.stackrestore").for_each(Value::erase);
         calls("llvm.stacksave").for_each(|save| save.replace_and_erase(save.ty().undef()));
     }

@@ -66,7 +66,7 @@ impl Record {
 
         let combiner = combiner_without(reduction, arrays)
             .ok_or_else(|| Obstacle::unknown_shape("a combiner").at(reduction.call))?;
-        let is_plain = combiner.calls().iter().all(|call| call.calls("llvm."));
+        let is_plain = combiner.calls().iter().all(|call| call.callee_starts_with("llvm."));
         let list_length = reduction.items.len() as u64;
         Ok(Record { items, pieces, bytes, combiner, is_plain, list_length, repeats })
     }

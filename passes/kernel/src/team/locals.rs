@@ -61,7 +61,8 @@ pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> R
 
 /// Whether an alloca can run again while its earlier memory is still in use.
 pub fn accumulates(object: Value) -> bool {
-    let releases = |block: Block| block.instructions().iter().any(|each| each.calls("llvm.stackrestore"));
+    let releases =
+        |block: Block| block.instructions().iter().any(|each| each.callee_starts_with("llvm.stackrestore"));
     let next = |block: Block| if releases(block) { Vec::new() } else { block.successors() };
     object.block() != object.function().entry()
         && reachable(next(object.block()), next).contains(&object.block())

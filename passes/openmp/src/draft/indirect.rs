@@ -36,7 +36,7 @@ fn contents(pointer: Value) -> Option<Vec<Value>> {
     let uses = object.has_op(Op::Alloca).then(|| Uses::of(object)).filter(Uses::is_complete)?;
     let written = |write: &Value| match write.op() {
         Some(Op::Store) => Some(write.operand(0)),
-        _ if write.calls("llvm.memset") => Some(write.operand(1)),
+        _ if write.callee_starts_with("llvm.memset") => Some(write.operand(1)),
         _ if write.is_memory_intrinsic() => {
             write.operand(1).underlying_object().as_global()?.fixed_contents()
         }

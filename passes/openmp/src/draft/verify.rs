@@ -26,7 +26,7 @@ pub fn verify(function: Function, progress: Progress, slots: usize) -> Result<()
 }
 
 fn fault_of_call(call: Value, progress: Progress, slots: usize) -> Option<&'static str> {
-    if call.calls(STAND_IN) {
+    if call.callee_starts_with(STAND_IN) {
         let is_due = runtime::lowering(call).and_then(lowered_by).is_none_or(|step| step <= progress);
         return is_due.then_some("a runtime call was not lowered");
     }

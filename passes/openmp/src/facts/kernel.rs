@@ -125,7 +125,7 @@ impl BodyReader<'_> {
             carried: if among == Among::Teams { &self.by_teams } else { &self.by_threads }.through(&[body]),
             is_all_that_teams_do: self.acts_of_teams.are_all_in(blocks),
             holds_every_region: self.region_starts.are_all_in(blocks),
-            instructions: instructions().filter(|each| !each.calls("llvm.lifetime.")).count(),
+            instructions: instructions().filter(|each| !each.callee_starts_with("llvm.lifetime.")).count(),
             stores_only_to_locals: instructions().filter(|each| each.has_op(Op::Store)).all(is_local),
             weight: self.scale.weigh(instructions()),
             weight_without_math: self.scale.weigh(instructions().filter(|&each| !is_math(each))),

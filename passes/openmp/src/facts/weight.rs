@@ -19,7 +19,7 @@ pub struct Scale {
 /// The weight of the heaviest call in a finished kernel, other than of the passes' own helpers.
 pub fn heaviest_call(function: Function) -> Option<usize> {
     let (mut scale, mut calls) =
-        (Scale::default(), function.calls().into_iter().filter(|call| !call.calls("ompforge")));
+        (Scale::default(), function.calls().into_iter().filter(|call| !call.callee_starts_with("ompforge")));
     calls.try_fold(0, |most, call| Some(scale.weigh([call])?.max(most)))
 }
 
@@ -32,10 +32,19 @@ impl Scale {
         match instruction.op()? {
             // These become calls of routines with register needs of their own.
             Op::FDiv | Op::FRem => None,
-            _ if instruction.calls("llvm.sqrt") || instruction.calls("llvm.nvvm.sqrt") => None,
+            _ if instruction.callee_starts_with("llvm.sqrt")
+                || instruction.callee_starts_with("llvm.nvvm.sqrt") =>
+            {
+                None
+            }
             Op::Alloca => Some(0),
-            Op::Call if instruction.calls("llvm.lifetime.") || instruction.calls("__nvvm_reflect") => Some(0),
-            Op::Call if !instruction.calls("llvm.") => {
+            Op::Call
+                if instruction.callee_starts_with("llvm.lifetime.")
+                    || instruction.callee_starts_with("__nvvm_reflect") =>
+            {
+                Some(0)
+            }
+            Op::Call if !instruction.callee_starts_with("llvm.") => {
                 let key @ (callee, depth) = (instruction.callee()?, depth.checked_sub(1)?);
                 let weight = self.weights.get(&key).copied().unwrap_or_else(|| self.of_callee(callee, depth));
                 *self.weights.entry(key).or_insert(weight)
@@ -72,11 +81,12 @@ pub fn is_math(instruction: Value) -> bool {
 fn calls_only_math(call: Value, depth: u32) -> bool {
     call.callee().is_some_and(|callee| {
         let wraps = || {
-            let mut calls = callee.calls().into_iter().filter(|each| !each.calls("llvm.lifetime."));
+            let mut calls =
+                callee.calls().into_iter().filter(|each| !each.callee_starts_with("llvm.lifetime."));
             matches!((calls.next(), calls.next()), (Some(only), None) if calls_only_math(only, depth - 1))
         };
         is_math_library(&callee.name())
-            || call.calls("llvm.sqrt")
+            || call.callee_starts_with("llvm.sqrt")
             || (depth > 0 && callee.blocks().len() == 1 && wraps())
     })
 }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use ompforge_abi::symbol::{self, Origin};
+use ompforge_abi::symbol::{self, ENVIRONMENT_SUFFIX, Origin};
 use ompforge_options::probe;
 use tempfile::TempDir;
 
+use super::listing::listed;
 use crate::bisect::shell;
 use crate::clang::joined;
 
-const ENVIRONMENT: &str = "_kernel_environment";
 /// Lists that would keep every other kernel's data alive.
 const KEEP_LISTS: [&str; 4] =
     ["@llvm.used ", "@llvm.compiler.used ", "@llvm.global_ctors ", "@llvm.global_dtors "];
@@ -65,7 +65,7 @@ impl Capture {
     fn unit(&self, file: PathBuf, is_link: bool) -> Result<Unit> {
         let text = output(self.tool("llvm-dis").arg(&file).args(["-o", "-"]))?;
         let globals = text.lines().filter_map(|line| line.strip_prefix('@')?.split(' ').next());
-        let kernels = globals.filter_map(|name| name.trim_matches('"').strip_suffix(ENVIRONMENT));
+        let kernels = globals.filter_map(|name| name.trim_matches('"').strip_suffix(ENVIRONMENT_SUFFIX));
         let (arch, kernels) = (attribute(&text, "target-cpu").into(), kernels.map(String::from).collect());
         Ok(Unit { file, is_link, arch, kernels })
     }
@@ -88,7 +88,7 @@ impl Capture {
         fs::write(&source, lines.collect::<Vec<_>>().join("\n"))?;
         // The host reads and writes variables by name. The first cut finds those that the kernel reaches,
         // and the second leaves them visible, so that no optimizer takes them for constants.
-        let roots = format!("{kernel}\n{kernel}{ENVIRONMENT}\n");
+        let roots = format!("{kernel}\n{kernel}{ENVIRONMENT_SUFFIX}\n");
         let reached = self.cut(&source, &roots)?;
         let variables = reached.lines().filter_map(|line| line.strip_prefix('@')?.split(" = ").next());
         let variables: Vec<_> = variables.map(|name| name.trim_matches('"')).collect();
@@ -106,12 +106,12 @@ impl Capture {
             all().filter(is_wanted).map(|(unit, kernel)| (&unit.arch, kernel)).collect();
         if distinct.len() > 1 {
             let choices = all().filter(is_wanted).map(|found| format!("{} ({})", describe(found), found.1));
-            bail!("'{pattern}' could be {}; add :LINE or --arch, or give the symbol", super::listed(choices));
+            bail!("'{pattern}' could be {}; add :LINE or --arch, or give the symbol", listed(choices));
         }
         // A device link's module has the runtime and the other files in it already.
         let found = all().filter(is_wanted).max_by_key(|(unit, _)| unit.is_link);
         found.with_context(|| {
-            format!("no kernel is called '{pattern}'; there are {}", super::listed(all().map(describe)))
+            format!("no kernel is called '{pattern}'; there are {}", listed(all().map(describe)))
         })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use ompforge_abi::symbol::Origin;
+use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin};
 use serde::Serialize;
 
 use super::images::Elf;
@@ -74,7 +74,7 @@ impl<'a> Environments<'a> {
 
     pub fn read(image: &Elf<'a>) -> Self {
         let environments = image.symbols().filter_map(|symbol| {
-            let kernel = symbol.name().ok()?.strip_suffix("_kernel_environment")?;
+            let kernel = symbol.name().ok()?.strip_suffix(ENVIRONMENT_SUFFIX)?;
             let section = image.section_by_index(symbol.section_index()?).ok()?;
             Some((kernel, section.data_range(symbol.address(), symbol.size()).ok()??))
         });

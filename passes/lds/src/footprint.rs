@@ -1,21 +1,16 @@
 //! Kernels: what each reaches, and the attributes that record its frame.
 
-use super::uses::{Uses, parts};
-use super::{ids, symbol};
+use super::entry_point::kernel_id;
+use super::symbol;
+use super::use_graph::{UseGraph, parts};
 use ompforge_llvm::{Function, Global, Value};
 use std::collections::HashMap;
 
 const SIZE: &str = "amdgpu-lds-size";
 /// The bytes that the kernel had reserved for itself, and the size that this pass then gave it.
 const RECORD: &str = "ompforge-lds";
-const AMDGPU_KERNEL: u32 = 91;
-const SPIR_KERNEL: u32 = 76;
 
-pub fn is_kernel(function: Function) -> bool {
-    matches!(function.calling_convention(), AMDGPU_KERNEL | SPIR_KERNEL)
-}
-
-pub struct Kernel {
+pub struct KernelFootprint {
     pub function: Function,
     /// The symbols in its own body, in rising order.
     pub own: Vec<usize>,
@@ -29,14 +24,14 @@ pub struct Kernel {
     pub marker: Option<usize>,
 }
 
-impl Kernel {
-    pub fn read(function: Function, uses: &Uses, symbol_of: &HashMap<Global, usize>) -> Kernel {
+impl KernelFootprint {
+    pub fn read(function: Function, uses: &UseGraph, symbol_of: &HashMap<Global, usize>) -> KernelFootprint {
         let nodes = uses.reached_from(function);
         let index_of = |global: Global| symbol_of.get(&global).copied();
-        let row = |table: &Global| table.initializer()?.element(ids::of_function(function)? as u32);
+        let row = |table: &Global| table.initializer()?.element(kernel_id(function)? as u32);
         let rows = nodes.iter().flat_map(|node| &node.handwritten_tables).filter_map(row);
         let in_rows = rows.flat_map(parts).filter_map(Value::as_global).filter_map(index_of);
-        Kernel {
+        KernelFootprint {
             function,
             own: nodes[0].symbols.clone(),
             called: sorted_set(nodes[1..].iter().flat_map(|node| &node.symbols).copied().chain(in_rows)),
@@ -45,6 +40,10 @@ impl Kernel {
             reads_id: nodes.iter().any(|node| node.reads_id),
             marker: function.module().global(&symbol::marker_name(function)).and_then(index_of),
         }
+    }
+
+    pub fn id(&self) -> Option<usize> {
+        kernel_id(self.function)
     }
 
     pub fn calls_user_of(&self, symbol: usize) -> bool {
