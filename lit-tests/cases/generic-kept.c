@@ -1,6 +1,8 @@
 // A callee the optimizer cannot see into (weak stands in for another file) sits between two parallel loops.
 //
-// RUN: %sim-run-rewritten 0 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 0 sm_90 %s
+// LLVM 19's link for AMD resolves the weak callee before the plugin looks again.
+// RUN: %sim-run-rewritten %if llvm19 %{ 1 %} %else %{ 0 %} gfx90a %s
 
 #include "Inputs/verdict.h"
 
