@@ -36,6 +36,7 @@ suite.environment.update(
     CUDA_PATH=str(cuda),
     OMPFORGE=str(ompforge),
     OMPFORGE_LIBRARY_DIR=str(libraries),
+    OMPFORGE_LLVM=str(llvm),
     OMPFORGE_OPTIONS="fatal-faults",
     OMPFORGE_PLUGIN=str(plugin),
     OMP_TARGET_OFFLOAD="mandatory",
@@ -44,6 +45,7 @@ suite.environment.update(
 commands: dict[str, list[object]] = {
     "%ompforge": [ompforge],
     "%plugin": [plugin],
+    "%prefix": [prefix],
     "%llvm-version": [version],
     "%repository": [tests.parent],
     "%opt": ["opt", "-load-pass-plugin", plugin],
