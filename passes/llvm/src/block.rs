@@ -17,7 +17,7 @@ impl Block {
         linked_list(first, LLVMGetNextInstruction).into_iter().map(Value).collect()
     }
 
-    fn lazily(self) -> impl Iterator<Item = Value> {
+    pub(crate) fn lazily(self) -> impl Iterator<Item = Value> {
         let first = Value::non_null(unsafe { LLVMGetFirstInstruction(self.0) });
         std::iter::successors(first, |each| each.next())
     }

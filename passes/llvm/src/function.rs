@@ -2,7 +2,9 @@
 
 use crate::sys::LLVMAttributeFunctionIndex as ON_FUNCTION;
 use crate::sys::core::*;
-use crate::{Block, Builder, Function, Module, Op, Type, Value, c_string, linked_list, shim, string_from};
+use crate::{
+    Block, Builder, Function, Module, Op, Type, Value, c_string, linked, linked_list, shim, string_from,
+};
 
 impl Function {
     pub fn value(self) -> Value {
@@ -70,15 +72,28 @@ impl Function {
     }
 
     pub fn instructions(self) -> Vec<Value> {
-        self.blocks().into_iter().flat_map(Block::instructions).collect()
+        self.instructions_where(|_| true)
+    }
+
+    /// Tests each instruction while it is in the cache, which a large function does not fit.
+    pub fn instructions_where(self, is_wanted: impl FnMut(&Value) -> bool) -> Vec<Value> {
+        let first = unsafe { LLVMGetFirstBasicBlock(self.0.0) };
+        let blocks = linked(first, LLVMGetNextBasicBlock).map(Block);
+        blocks.flat_map(Block::lazily).filter(is_wanted).collect()
     }
 
     pub fn calls(self) -> Vec<Value> {
-        self.instructions().into_iter().filter(|each| each.is_call()).collect()
+        self.instructions_where(|each| each.is_call())
+    }
+
+    /// In no particular order, and without a walk through the whole body.
+    pub fn calls_of(self, callee: Function) -> Vec<Value> {
+        let is_ours = |user: &Value| user.callee() == Some(callee) && user.function() == self;
+        callee.value().users().into_iter().filter(is_ours).collect()
     }
 
     pub fn with_op(self, op: Op) -> Vec<Value> {
-        self.instructions().into_iter().filter(|each| each.has_op(op)).collect()
+        self.instructions_where(|each| each.has_op(op))
     }
 
     /// Gathers the fixed-size allocas of the entry block at its top, and builds right after them.

@@ -60,6 +60,10 @@ unsafe fn string_from(start: *const c_char, length: usize) -> String {
 
 /// Collects one of LLVM's linked lists, so that the caller may edit it while iterating.
 fn linked_list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> Vec<*mut T> {
+    linked(first, next).collect()
+}
+
+fn linked<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
     let present = |item: *mut T| (!item.is_null()).then_some(item);
-    std::iter::successors(present(first), |&item| present(unsafe { next(item) })).collect()
+    std::iter::successors(present(first), move |&item| present(unsafe { next(item) }))
 }

@@ -154,7 +154,10 @@ impl Function {
 
     /// Computes differences of pointers from their indices, so that they do not count as escapes.
     pub fn fold_pointer_differences(self) {
-        for difference in self.with_op(Op::Sub).into_iter().filter(|each| each.ty().int_bits() == Some(64)) {
+        let all = self.instructions_where(|each| matches!(each.op(), Some(Op::Sub | Op::SDiv | Op::Mul)));
+        let (differences, scalings): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|each| each.has_op(Op::Sub));
+        for difference in differences.into_iter().filter(|each| each.ty().int_bits() == Some(64)) {
             let [left, right] = [0, 1].map(|index| difference.operand(index));
             if left.has_op(Op::PtrToInt)
                 && right.has_op(Op::PtrToInt)
@@ -164,7 +167,7 @@ impl Function {
             }
         }
         // clang divides them by a size that it leaves as a constant expression.
-        for scaled in [Op::SDiv, Op::Mul].into_iter().flat_map(|op| self.with_op(op)) {
+        for scaled in scalings {
             if scaled.operand(1).is_constant() {
                 scaled.set_operand(
                     1,

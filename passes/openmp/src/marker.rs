@@ -55,8 +55,19 @@ impl Marker {
         function.calls().into_iter().filter_map(|call| Some((call, Marker::of(call)?))).collect()
     }
 
-    pub fn first_in(self, function: Function) -> Option<Value> {
-        function.calls().into_iter().find(|&call| self.is(call))
+    /// In no particular order, which is quicker to find than [`Marker::all_in`].
+    pub fn calls_in(self, function: Function) -> Vec<Value> {
+        let declaration = function.module().function(&format!("{PREFIX}{}", self.name()));
+        declaration.map_or_else(Vec::new, |callee| function.calls_of(callee))
+    }
+
+    /// For a marker that a draft has at most once.
+    pub fn only_in(self, function: Function) -> Option<Value> {
+        self.calls_in(function).pop()
+    }
+
+    pub fn erase_all(function: Function) {
+        Marker::ALL.into_iter().flat_map(|marker| marker.calls_in(function)).for_each(Value::erase);
     }
 
     pub fn get(self, b: &Builder) -> Value {

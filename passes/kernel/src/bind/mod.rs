@@ -109,7 +109,7 @@ impl Binder<'_> {
         }
         let keeps_state =
             observers.run_through_runtime(rewrite, self.draft, start, [teams.thread, teams.size])?;
-        Marker::all_in(function).into_iter().for_each(|(call, _)| call.erase());
+        Marker::erase_all(function);
         function.remove_unreachable_blocks();
         Ok(keeps_state)
     }

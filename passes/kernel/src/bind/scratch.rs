@@ -31,7 +31,7 @@ pub fn place(
     let function = b.position().function();
     let in_scratch =
         |call: &Value| Marker::Memory.is(*call) && binding.slots[Frame::slot_of(*call)].home == Home::Scratch;
-    let uses: Vec<Value> = function.calls().into_iter().filter(in_scratch).collect();
+    let uses: Vec<Value> = function.instructions_where(in_scratch);
     let (mut parts, mut seen, dominators) = (Vec::new(), HashSet::new(), Dominators::of(function));
     for &call in uses.iter().filter(|&&call| seen.insert(Frame::slot_of(call))) {
         let slot = Frame::slot_of(call);

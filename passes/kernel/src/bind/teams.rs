@@ -51,7 +51,7 @@ impl Teams {
     }
 
     pub fn drop_idle_threads(&mut self, function: Function, b: &Builder) -> Result<(), Refusal> {
-        let Some(call) = Marker::MostThreads.first_in(function) else { return Ok(()) };
+        let Some(call) = Marker::MostThreads.only_in(function) else { return Ok(()) };
         let request = Expression::of_arguments(call.operand(0));
         let request =
             request.ok_or_else(|| Obstacle::unknown_shape("a num_threads clause").at(call))?.build(b);

@@ -17,14 +17,14 @@ impl Version {
         let function = rewrite.function;
         if let Shape::Block(Some(threads)) = shape {
             let uses_all =
-                Marker::MostThreads.first_in(function).map_or(function.module().int(1).constant(1), |call| {
+                Marker::MostThreads.only_in(function).map_or(function.module().int(1).constant(1), |call| {
                     let b = Builder::before(call);
                     // Zero, which asks for all, wraps.
                     b.ule(b.i32(threads - 1), b.sub(call.operand(0), b.i32(1)))
                 });
             return Some(Version { shape, suits: Expression::of_arguments(uses_all)? });
         }
-        let preference = Marker::PreferSmallTeams.first_in(function)?;
+        let preference = Marker::PreferSmallTeams.only_in(function)?;
         let suits = Expression::of_arguments(preference.operand(0))?;
         let text = "each team is one warp, several to a block, when there are many short iterations";
         rewrite.made("OF113", preference, text);

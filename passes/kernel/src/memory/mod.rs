@@ -54,8 +54,12 @@ fn fix_stack_frame(function: Function) {
         .filter(|object| object.block() != function.entry())
         .for_each(|object| object.move_before(top));
     if varying.is_empty() {
-        let calls = |prefix| function.calls().into_iter().filter(move |call| call.callee_starts_with(prefix));
-        calls("llvm.stackrestore").for_each(Value::erase);
-        calls("llvm.stacksave").for_each(|save| save.replace_and_erase(save.ty().undef()));
+        let all = function.instructions_where(|call| call.callee_starts_with("llvm.stack"));
+        let calls = |prefix| -> Vec<Value> {
+            all.iter().copied().filter(|call| call.callee_starts_with(prefix)).collect()
+        };
+        let (restores, saves) = (calls("llvm.stackrestore"), calls("llvm.stacksave"));
+        restores.into_iter().for_each(Value::erase);
+        saves.into_iter().for_each(|save| save.replace_and_erase(save.ty().undef()));
     }
 }

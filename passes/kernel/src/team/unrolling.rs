@@ -1,6 +1,6 @@
 //! Loops whose unrolling depends on what a team turns out to be.
 
-use ompforge_llvm::{Function, Op, Value};
+use ompforge_llvm::{Block, Function, Value};
 
 /// On the back edge of an unrolled loop that stores into a local array.
 const FILLS_ARRAY: &str = "ompforge.fills";
@@ -11,7 +11,9 @@ pub fn note_array_filling(back_edge: Value) {
 
 /// Call this on each finished version of a kernel. Without a `count`, LLVM chooses.
 pub fn finish(function: Function, count: Option<u32>) {
-    for back_edge in function.with_op(Op::Br).into_iter().filter(|each| each.has_tag(FILLS_ARRAY)) {
+    for back_edge in
+        function.blocks().into_iter().map(Block::terminator).filter(|each| each.has_tag(FILLS_ARRAY))
+    {
         back_edge.set_tag(FILLS_ARRAY, false);
         count.inspect(|&count| back_edge.set_loop_hint("llvm.loop.unroll.count", count));
     }

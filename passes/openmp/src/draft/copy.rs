@@ -70,8 +70,7 @@ impl<'a> Draft<'a> {
             self.function.run_passes("sroa<preserve-cfg>,early-cse");
             self.function.choose_values_not_addresses();
             self.function.fold_pointer_differences();
-            let pins = Marker::all_in(self.function).into_iter().filter(|&(_, marker)| marker == Marker::Pin);
-            pins.for_each(|(pin, _)| pin.erase());
+            Marker::Pin.calls_in(self.function).into_iter().for_each(Value::erase);
             self.function.run_passes("instsimplify,dce");
             self.function.remove_unreachable_blocks();
         }

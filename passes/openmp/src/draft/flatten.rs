@@ -60,14 +60,15 @@ fn open_all(draft: &mut Draft, calls: Vec<Value>, regions: &Regions) -> Result<u
 
 /// Inlining merges blocks, and so blurs the outlines of regions that a callee brings along.
 fn start_blocks_at_markers(function: Function) {
-    for (call, marker) in Marker::all_in(function) {
+    for call in Marker::Enter.calls_in(function) {
         let next = call.next().expect("no terminator");
-        match marker {
-            Marker::Enter if !next.has_op(Op::Br) || (next.condition().is_some() && call.is_unused()) => {
-                _ = next.split_before()
-            }
-            Marker::Leave if call.block().first_after_phis() != call => _ = call.split_before(),
-            _ => {}
+        if !next.has_op(Op::Br) || (next.condition().is_some() && call.is_unused()) {
+            next.split_before();
+        }
+    }
+    for call in Marker::Leave.calls_in(function) {
+        if call.block().first_after_phis() != call {
+            call.split_before();
         }
     }
 }

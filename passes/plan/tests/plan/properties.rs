@@ -56,12 +56,16 @@ fn a_program_that_sees_more_never_gets_more() {
     for (seed, _, kernel, card) in cases() {
         let observing = Observes::all().iter().map(|more| with(kernel.clone(), |it| it.observes |= more));
         let editable = (0..kernel.loops.len()).filter(|&index| kernel.loops[index].body.is_some());
-        let carrying = editable.map(|index| with(kernel.clone(), |it| body(it, index).carried = Carried::State));
+        let carrying =
+            editable.map(|index| with(kernel.clone(), |it| body(it, index).carried = Carried::State));
         let before = cost::plan_kernel(&kernel, &card, DEFAULTS);
         for after in observing.chain(carrying).map(|each| cost::plan_kernel(&each, &card, DEFAULTS)) {
             // Loops that stay apart are sized by other permissions.
             let is_comparable = is_combined(&after) == is_combined(&before);
-            assert!(!is_comparable || liberties(&after).is_subset(&liberties(&before)), "seed {seed}: {after:?}");
+            assert!(
+                !is_comparable || liberties(&after).is_subset(&liberties(&before)),
+                "seed {seed}: {after:?}"
+            );
         }
     }
 }
