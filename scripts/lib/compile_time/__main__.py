@@ -13,7 +13,7 @@ GROWTH = 4
 GROWTH_TARGET = 4.5
 BUILD_TARGET = 1.1
 # Below this, a difference of two runs of opt is mostly noise.
-SHORTEST_SECONDS = 0.05
+SHORTEST_SECONDS = 0.03
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", action="append")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--instructions", action="store_true")
     parser.add_argument("--keep", type=Path)
     parser.add_argument("prefix", type=Path, nargs="?")
     arguments = parser.parse_args()
@@ -71,12 +72,13 @@ def measure(arguments: argparse.Namespace, folder: Path) -> bool:
         return [kernel for kernel in sizes if any(text in kernel.__name__ for text in arguments.only or [""])]
 
     stopwatch, verdicts = stopwatch_for(arguments), []
+    cost, unit = (stopwatch.plugin_instructions, "G") if arguments.instructions else (stopwatch.plugin_seconds, "s")
     if chosen(GROWING):
-        print_heading("The plugin alone", "s at N", f"s at {GROWTH}N")
+        print_heading("The plugin alone", f"{unit} at N", f"{unit} at {GROWTH}N")
     for kernel in chosen(GROWING):
         size = max(1, round(GROWING[kernel] * arguments.scale))
         small, large = (
-            stopwatch.plugin_seconds(write_source(folder, kernel, n)) for n in [size, GROWTH * size]
+            cost(write_source(folder, kernel, n)) for n in [size, GROWTH * size]
         )
         verdicts.append(print_row(kernel, size, small, large, GROWTH_TARGET))
     if chosen(WHOLE_BUILD):

@@ -45,6 +45,14 @@ def reduction_variables(count: int) -> str:
     return program([*(f"float {name} = 0;" for name in sums), *loop, *results])
 
 
+def team_arrays(count: int) -> str:
+    def use(k: int) -> list[str]:
+        fill = ["#pragma omp parallel for", f"for (int i = 0; i < 64; i++) tile[i] = a[i] * {k};"]
+        return block([], ["double tile[64];", *fill, f"b[{k}] = tile[n % 64];"])
+
+    return program(teams(line for k in range(count) for line in use(k)))
+
+
 def worksharing_loops(count: int) -> str:
     loops = (["#pragma omp for", f"for (int i = 0; i < n; i++) b[i] += a[i] * {k};"] for k in range(count))
     return program(teams(block(["#pragma omp parallel"], (line for loop in loops for line in loop))))
@@ -67,10 +75,11 @@ Kernel = Callable[[int], str]
 
 # The smaller of each kernel's two sizes.
 GROWING: dict[Kernel, int] = {
-    reductions: 150,
+    reductions: 200,
     reduction_variables: 80,
-    worksharing_loops: 250,
-    sequential_stores: 4000,
-    loop_statements: 3000,
+    team_arrays: 200,
+    worksharing_loops: 200,
+    sequential_stores: 1000,
+    loop_statements: 1000,
 }
 WHOLE_BUILD: dict[Kernel, int] = {conditional_stores: 2000}

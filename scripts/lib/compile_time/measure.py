@@ -1,7 +1,9 @@
 """Times the plugin and clang on one source."""
 
 import os
+import re
 import resource
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +35,14 @@ def cpu_seconds(command: Command, must_rewrite: bool) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def billions_of_instructions(command: Command) -> float:
+    valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    if shutil.which("valgrind") is None:
+        raise MeasurementError("counting instructions needs valgrind")
+    [count] = re.findall(r"I +refs: +([\d,]+)", messages_of([*valgrind, *command]))
+    return int(count.replace(",", "")) / 1e9
+
+
 @dataclass(frozen=True)
 class Stopwatch:
     launcher: Path
@@ -42,7 +52,16 @@ class Stopwatch:
     runs: int
 
     def plugin_seconds(self, source: Path) -> float:
-        """The time of opt with the plugin's passes, less that of opt with none."""
+        without, with_plugin = self.best_times(*self.opt_commands(source))
+        return with_plugin - without
+
+    def plugin_instructions(self, source: Path) -> float:
+        without, with_plugin = self.opt_commands(source)
+        cpu_seconds(with_plugin, must_rewrite=True)
+        return billions_of_instructions(with_plugin) - billions_of_instructions(without)
+
+    def opt_commands(self, source: Path) -> tuple[Command, Command]:
+        """With no pass, and with the plugin's."""
         bitcode = source.with_suffix(".bc")
         raw = ["--offload-device-only", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm"]
         messages_of([*self.compiler(source, stock=True), *raw, "-o", bitcode])
@@ -55,8 +74,7 @@ class Stopwatch:
             "-pass-remarks=ompforge",
             "-pass-remarks-missed=ompforge",
         ]
-        stock, with_plugin = self.best_times([*opt, "-passes=no-op-module"], [*opt, "-passes=ompforge"])
-        return with_plugin - stock
+        return [*opt, "-passes=no-op-module"], [*opt, "-passes=ompforge"]
 
     def build_seconds(self, source: Path) -> tuple[float, float]:
         """Compiling and linking, stock and with the plugin."""
