@@ -119,6 +119,13 @@ fn branch(block: Block, condition: Value, yes: Block, no: Block) {
     jump.erase();
 }
 
+impl Block {
+    /// Makes the jump that ends it go to `past`, which has no phis, unless `condition` holds.
+    pub fn skip_unless(self, condition: Value, past: Block) {
+        branch(self, condition, self.successors()[0], past);
+    }
+}
+
 impl Value {
     /// Runs the instructions from `self` to `last`, in one block, only if `condition` holds.
     /// Nothing after `last` may use their values.

@@ -43,7 +43,11 @@ impl Expression {
     }
 
     pub fn build(&self, b: &Builder) -> Value {
-        let mut copies: HashMap<Value, Value> = HashMap::new();
+        self.build_from(b, &mut HashMap::new())
+    }
+
+    /// `copies` holds what stands for some of the inputs, and gets the copies of the steps.
+    pub fn build_from(&self, b: &Builder, copies: &mut HashMap<Value, Value>) -> Value {
         for &step in &self.steps {
             let copy = b.copy(step);
             copy.drop_poison_flags();

@@ -86,6 +86,9 @@ pub struct TeamTuning {
     pub warp_teams_shared_bytes: u64,
     /// In the widest team, every warp has a place in shared memory for each reduction.
     pub all_records_bytes: u64,
+    /// One guard around a stretch replaces at least so many, for at most so much shared memory.
+    pub fewest_merged_guards: usize,
+    pub most_broadcast_bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -180,6 +183,8 @@ const NVIDIA: Card = Card {
         warp_team_blocks: 16384,
         warp_teams_shared_bytes: 20 << 10,
         all_records_bytes: 128,
+        fewest_merged_guards: 4,
+        most_broadcast_bytes: 64,
     },
     reductions: ReductionTuning {
         short_array_bytes: 256,

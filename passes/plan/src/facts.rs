@@ -258,6 +258,17 @@ pub enum Owner {
     Launch,
 }
 
+/// Branches and loops of a sequential part that hold nothing that every thread must do.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    /// The guards that its effects would need one by one.
+    pub guards: usize,
+    /// Of the values that later code needs and cannot compute again.
+    pub broadcast_bytes: u64,
+    /// Whether one of those may differ between threads, as an address on the stack does.
+    pub broadcasts_own_values: bool,
+}
+
 impl Kernel {
     /// The loops whose shares are fixed before they start.
     pub fn static_loops(&self) -> impl Iterator<Item = (usize, &Loop)> {

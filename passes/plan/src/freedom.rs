@@ -9,7 +9,9 @@
 //! let forged = ompforge_plan::freedom::MayDropTeams(());
 //! ```
 
-use crate::facts::{Among, Body, Carried, Copies, Kernel, Local, Locals, Loop, Region, Schedule, Totals};
+use crate::facts::{
+    Among, Body, Carried, Copies, Kernel, Local, Locals, Loop, Region, Schedule, Stretch, Totals,
+};
 use ompforge_abi::{Configuration, Observes};
 
 macro_rules! permissions {
@@ -43,6 +45,8 @@ permissions! {
     MayWidenTeams(());
     /// A team has only as many threads as its regions ask for.
     MayDropIdleThreads(());
+    /// The first thread alone takes the branches of a stretch.
+    MayGuardWhole(());
     /// An array's private copies give way to atomic updates.
     MayUseAtomics(());
     /// Those updates reach the outer copy before the region ends.
@@ -282,6 +286,13 @@ pub fn to_drop_idle_threads(kernel: &Kernel) -> Option<MayDropIdleThreads> {
         false => kernel.has_observers,
     };
     (all_agree && is_unseen).then_some(MayDropIdleThreads(()))
+}
+
+// Sequential parts
+
+/// The other threads ran a stretch only for its values.
+pub fn to_guard_whole(stretch: &Stretch) -> Option<MayGuardWhole> {
+    (!stretch.broadcasts_own_values).then_some(MayGuardWhole(()))
 }
 
 // Reductions

@@ -18,6 +18,8 @@ pub enum Feature {
     OtherFile,
     /// A function of the program's own that is named like a library's
     LibraryName,
+    /// Many conditional statements in a row, outside any parallel region
+    Stretch,
     Critical,
     IfClause,
     /// A deferred target task

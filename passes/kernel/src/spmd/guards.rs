@@ -11,41 +11,27 @@
 //! objects having left the stack unless every thread can keep an equal copy.
 
 use super::barriers::{self, Access};
+use super::kinds::{Classifier, Kind};
+use super::stretches::{self, Stretch};
 use crate::team::Rewrite;
-use ompforge_llvm::{Block, Builder, Function, Op, Uses, Value};
-use ompforge_openmp::{Draft, Effects, Marker, Program, Regions};
+use ompforge_llvm::{Block, Builder, Expression, Value};
+use ompforge_openmp::{Draft, Marker, Regions};
 use ompforge_plan::facts::Slot;
 use std::collections::{HashMap, HashSet};
 
-/// What an instruction in a sequential part does.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Pure,
-    /// Reads memory that threads share.
-    Read,
-    /// Must happen once for the team.
-    Effect,
-    /// Must happen in every thread. It may also read shared memory.
-    EveryThread {
-        reads: bool,
-    },
-}
-
-struct Classifier<'a> {
-    program: &'a Program,
-    /// Pointers that may lead into a thread's own stack.
-    private: HashSet<Value>,
-    /// Those of them that lead nowhere else.
-    only_private: HashSet<Value>,
-}
-
 pub fn guard_sequential_parts(rewrite: &mut Rewrite, draft: &Draft) {
-    let (function, regions) = (draft.function, Regions::of(draft.function));
     if draft.fork.is_none() {
         return;
     }
-    let classifier = Classifier::new(draft.program, function);
+    let function = draft.function;
     let mut accesses: HashMap<Value, Access> = HashMap::new();
+    let (mut guards, mut in_stretches) = (0, HashSet::new());
+    for stretch in stretches::worth_one_guard(draft) {
+        in_stretches.extend(guard_stretch(rewrite, &stretch, &mut accesses));
+        guards += 1;
+    }
+
+    let (regions, classifier) = (Regions::of(function), Classifier::new(draft.program, function));
     for (region, blocks) in &regions.outermost {
         let writes = blocks
             .iter()
@@ -54,9 +40,9 @@ pub fn guard_sequential_parts(rewrite: &mut Rewrite, draft: &Draft) {
         accesses.insert(region.enter, if writes { Access::AllWrite } else { Access::AllRead });
     }
 
-    let mut guards = 0;
-    for block in function.blocks().into_iter().filter(|&block| regions.place_of_block(block).level == 0) {
-        let runs = classifier.runs(block);
+    let is_left = |block: &Block| regions.place_of_block(*block).level == 0 && !in_stretches.contains(block);
+    for block in function.blocks().into_iter().filter(is_left) {
+        let runs = runs(&classifier, block);
         let guarded: HashSet<Value> = runs.iter().flatten().copied().collect();
         let reads =
             |each: &Value| matches!(classifier.kind(*each), Kind::Read | Kind::EveryThread { reads: true });
@@ -72,86 +58,42 @@ pub fn guard_sequential_parts(rewrite: &mut Rewrite, draft: &Draft) {
     }
 }
 
-impl<'a> Classifier<'a> {
-    fn new(program: &'a Program, function: Function) -> Self {
-        let objects: Vec<Uses> = function.with_op(Op::Alloca).into_iter().map(Uses::of).collect();
-        let private = objects.iter().flat_map(|uses| &uses.derived).copied().collect();
-        let only_private =
-            objects.iter().filter(|uses| !uses.mixed).flat_map(|uses| &uses.derived).copied().collect();
-        Classifier { program, private, only_private }
-    }
-
-    fn kind(&self, instruction: Value) -> Kind {
-        let effects = self.program.effects(instruction);
-        let reads = effects.contains(Effects::READS);
-        let never_returns = instruction.next().is_some_and(|next| next.has_op(Op::Unreachable));
-        let written = instruction
-            .address()
-            .or_else(|| instruction.is_memory_intrinsic().then(|| instruction.operand(0)));
-        let is_own = |pointer: Value| {
-            self.only_private.contains(&pointer) || pointer.underlying_object().has_op(Op::Alloca)
-        };
-        let writes_own_stack = instruction.may_write() && written.is_some_and(is_own);
-        let derives_private = instruction.ty().is_pointer() && self.private.contains(&instruction);
-        if never_returns {
-            // Threads that skipped the call would run into undefined behaviour.
-            Kind::EveryThread { reads: true }
-        } else if effects.contains(Effects::WRITES) && !writes_own_stack {
-            Kind::Effect
-        } else if writes_own_stack || derives_private || is_structural(instruction) {
-            Kind::EveryThread { reads }
-        } else if reads {
-            Kind::Read
-        } else {
-            Kind::Pure
-        }
-    }
-
-    /// Groups a block's effects into runs of neighbouring instructions, each for one guard.
-    /// It moves what all threads can compute out of the way, which is harmless if the draft is dropped.
-    fn runs(&self, block: Block) -> Vec<Vec<Value>> {
-        let mut runs: Vec<Vec<Value>> = Vec::new();
-        let mut open: Vec<Value> = Vec::new();
-        let mut members: HashSet<Value> = HashSet::new();
-        for instruction in block.instructions() {
-            let kind = self.kind(instruction);
-            let independent = || !instruction.operands().iter().any(|operand| members.contains(operand));
-            let movable = || !instruction.may_read() && instruction.is_speculatable() && independent();
-            match kind {
-                Kind::Pure | Kind::EveryThread { .. } if !open.is_empty() && movable() => {
-                    instruction.move_before(open[0])
-                }
-                Kind::EveryThread { .. } => {
-                    runs.extend(self.trimmed(std::mem::take(&mut open)));
-                    members.clear();
-                }
-                Kind::Pure if open.is_empty() => {}
-                _ => {
-                    open.push(instruction);
-                    members.insert(instruction);
-                }
+/// Groups a block's effects into runs of neighbouring instructions, each for one guard.
+/// It moves what all threads can compute out of the way, which is harmless if the draft is dropped.
+fn runs(classifier: &Classifier, block: Block) -> Vec<Vec<Value>> {
+    let mut runs: Vec<Vec<Value>> = Vec::new();
+    let mut open: Vec<Value> = Vec::new();
+    let mut members: HashSet<Value> = HashSet::new();
+    for instruction in block.instructions() {
+        let kind = classifier.kind(instruction);
+        let independent = || !instruction.operands().iter().any(|operand| members.contains(operand));
+        let movable = || !instruction.may_read() && instruction.is_speculatable() && independent();
+        match kind {
+            Kind::Pure | Kind::EveryThread { .. } if !open.is_empty() && movable() => {
+                instruction.move_before(open[0])
+            }
+            Kind::EveryThread { .. } => {
+                runs.extend(trimmed(classifier, std::mem::take(&mut open)));
+                members.clear();
+            }
+            Kind::Pure if open.is_empty() => {}
+            _ => {
+                open.push(instruction);
+                members.insert(instruction);
             }
         }
-        runs
     }
-
-    /// Cuts a run down to its effects and, in front of them, the reads that only they need.
-    fn trimmed(&self, mut run: Vec<Value>) -> Option<Vec<Value>> {
-        let is_effect = |each: &Value| self.kind(*each) == Kind::Effect;
-        run.truncate(run.iter().rposition(is_effect)? + 1);
-        let members: HashSet<Value> = run.iter().copied().collect();
-        let needed_outside = |each: &Value| each.users().iter().any(|user| !members.contains(user));
-        let leading = &run[..run.iter().position(is_effect)?];
-        Some(run.split_off(leading.iter().rposition(needed_outside).map_or(0, |last| last + 1)))
-    }
+    runs
 }
 
-fn is_structural(instruction: Value) -> bool {
-    let is_note = instruction.callee().is_some_and(|callee| callee.is_intrinsic()) && instruction.may_write();
-    instruction.has_op(Op::Phi)
-        || instruction.next().is_none()
-        || is_note
-        || Marker::of(instruction).is_some()
+/// Cuts a run down to its effects and, in front of them, the reads that only they need.
+fn trimmed(classifier: &Classifier, mut run: Vec<Value>) -> Option<Vec<Value>> {
+    let is_effect = |each: &Value| classifier.kind(*each) == Kind::Effect;
+    run.truncate(run.iter().rposition(is_effect)? + 1);
+    let members: HashSet<Value> = run.iter().copied().collect();
+    let needed_outside = |each: &Value| each.users().iter().any(|user| !members.contains(user));
+    let leading = &run[..run.iter().position(is_effect)?];
+    Some(run.split_off(leading.iter().rposition(needed_outside).map_or(0, |last| last + 1)))
 }
 
 /// Lets only the first thread run `run`, and hands its results to the others.
@@ -162,10 +104,8 @@ fn guard(rewrite: &mut Rewrite, run: &[Value], accesses: &mut HashMap<Value, Acc
     for &result in run {
         let users: Vec<Value> = result.users().into_iter().filter(|user| !members.contains(user)).collect();
         if !users.is_empty() {
-            let (module, ty) = (before.module(), result.ty());
-            let slot = Slot { alignment: module.alignment_of(ty), ..Slot::shared(module.size_of(ty)) };
-            let address = rewrite.frame.allocate(&before, "broadcast", slot);
-            let copy = after.load(ty, address);
+            let address = broadcast_slot(rewrite, &before, result);
+            let copy = after.load(result.ty(), address);
             users.into_iter().for_each(|user| user.replace_operand(result, copy));
             accesses.insert(copy, Access::AllRead);
             stores.push((result, address));
@@ -178,4 +118,42 @@ fn guard(rewrite: &mut Rewrite, run: &[Value], accesses: &mut HashMap<Value, Acc
     let is_first = before.is_zero(Marker::Thread.get(&before));
     run[0].guard_through(last, is_first);
     accesses.insert(is_first, Access::FirstWrites);
+}
+
+/// The same for a stretch. Returns the blocks under the guard.
+fn guard_stretch(
+    rewrite: &mut Rewrite,
+    stretch: &Stretch,
+    accesses: &mut HashMap<Value, Access>,
+) -> Vec<Block> {
+    let (head, tail) = (stretch.start.block(), stretch.tail());
+    let first = stretch.start.split_before();
+    let rest = tail.first_after_phis().split_before();
+    let before = Builder::before(head.terminator());
+    let (last, after) = (Builder::before(tail.terminator()), Builder::before(rest.first()));
+
+    let blocks: Vec<Block> = std::iter::once(first).chain(stretch.blocks.iter().copied()).collect();
+    let members: HashSet<Block> = blocks.iter().copied().collect();
+    let is_inside = |value: Value| members.contains(&value.block());
+    let mut copies = HashMap::new();
+    for &value in &stretch.broadcast {
+        let address = broadcast_slot(rewrite, &before, value);
+        last.store(value, address);
+        copies.insert(value, after.load(value.ty(), address));
+    }
+    for &result in &stretch.results {
+        let again = Expression::of(result, |input| !is_inside(input) || copies.contains_key(&input));
+        let copy = again.expect("what cannot be computed again is broadcast").build_from(&after, &mut copies);
+        let users = result.users().into_iter().filter(|&user| !is_inside(user));
+        users.for_each(|user| user.replace_operand(result, copy));
+    }
+    head.skip_unless(before.is_zero(Marker::Thread.get(&before)), rest);
+    accesses.insert(head.terminator(), Access::FirstWrites);
+    blocks
+}
+
+fn broadcast_slot(rewrite: &mut Rewrite, b: &Builder, value: Value) -> Value {
+    let (module, ty) = (b.module(), value.ty());
+    let slot = Slot { alignment: module.alignment_of(ty), ..Slot::shared(module.size_of(ty)) };
+    rewrite.frame.allocate(b, "broadcast", slot)
 }

@@ -3,7 +3,9 @@
 mod barriers;
 mod constructs;
 mod guards;
+mod kinds;
 mod locks;
+mod stretches;
 
 pub use constructs::lower_constructs;
 pub use guards::guard_sequential_parts;

@@ -2,6 +2,7 @@
 
 mod binding;
 mod bodies;
+mod guards;
 mod kernel;
 mod launch;
 mod locals;
@@ -12,6 +13,7 @@ mod teams;
 
 pub use binding::{TooLittleSharedMemory, bind, shared_budget};
 pub use bodies::is_light;
+pub use guards::guard_whole;
 pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};
 pub use records::is_long;

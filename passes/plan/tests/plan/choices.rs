@@ -114,3 +114,12 @@ fn a_record_that_no_registers_hold_is_refused() {
         |items| cost::plan_reductions(&copies(items), &combined().configuration, &card(), DEFAULTS).err();
     assert_eq!([refusal(512), refusal(513)], [None, Some(RecordTooLarge(0))]);
 }
+
+#[test]
+fn a_stretch_gets_one_guard_if_that_saves_several_for_little_memory() {
+    let is_whole = |guards, broadcast_bytes| {
+        cost::guard_whole(&Stretch { guards, broadcast_bytes, broadcasts_own_values: false }, &card())
+            .is_some()
+    };
+    assert_eq!([is_whole(4, 64), is_whole(3, 0), is_whole(2000, 65)], [true, false, false]);
+}

@@ -295,3 +295,9 @@ fn memory_passes_on_only_after_a_step() {
         &[&|it| it.all[1] = living(2, 4), &|it| it.all[0].lifetime = None, &|it| it.all.reverse()],
     );
 }
+
+#[test]
+fn one_thread_runs_a_stretch_only_if_its_values_suit_all() {
+    let stretch = Stretch { guards: 1, broadcast_bytes: 8, broadcasts_own_values: false };
+    check(stretch, |it| freedom::to_guard_whole(it).is_some(), &[&|it| it.broadcasts_own_values = true]);
+}

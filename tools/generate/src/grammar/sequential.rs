@@ -55,6 +55,9 @@ impl Generator {
         if scope.room > 0 && scope.wants_call() && self.chance(35) {
             return self.call(scope, Self::sequential_block);
         }
+        if is_team_code && self.uses(Feature::Stretch, 12) {
+            return self.stretch(scope);
+        }
         let forks = match is_team_code {
             true => self.chance(55),
             false => {
@@ -94,6 +97,21 @@ impl Generator {
         };
         let target = length.map_or(name.clone(), |length| format!("{name}[{value} % {length}]"));
         define(&name, format!("{target} = mix({target}, {value});"))
+    }
+
+    fn stretch(&self, scope: &Scope) -> Vec<Node> {
+        let decision = |_| {
+            let mut body = vec![self.store(scope, &self.value(scope))];
+            body.extend(self.chance(50).then(|| Node::Optional(vec![self.assignment(scope)])));
+            let header = match self.chance(20) {
+                true => {
+                    format!("for (int {0} = 0; {0} < {1}; {0}++)", self.name("round"), self.maybe_hidden(2))
+                }
+                false => format!("if ({})", self.condition(scope)),
+            };
+            Node::Optional(vec![Node::Conditional(header, body)])
+        };
+        (0..4 + self.below(3)).map(decision).collect()
     }
 
     fn atomic_count(&self, scope: &Scope) -> Vec<Node> {
