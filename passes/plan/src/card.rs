@@ -89,6 +89,8 @@ pub struct TeamTuning {
     /// One guard around a stretch replaces at least so many, for at most so much shared memory.
     pub fewest_merged_guards: usize,
     pub most_broadcast_bytes: u64,
+    /// A version for a constant team size doubles the time to build sequential code, which gains nothing by it.
+    pub most_duplicated_instructions: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -185,6 +187,7 @@ const NVIDIA: Card = Card {
         all_records_bytes: 128,
         fewest_merged_guards: 4,
         most_broadcast_bytes: 64,
+        most_duplicated_instructions: 4000,
     },
     reductions: ReductionTuning {
         short_array_bytes: 256,

@@ -226,6 +226,8 @@ pub struct Frame {
     /// The program's own variables in shared memory.
     pub declared_bytes: u64,
     pub uses_dynamic_memory: bool,
+    /// Outside all regions.
+    pub sequential_instructions: usize,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -71,6 +71,10 @@ def conditional_stores(count: int) -> str:
     return program(teams([*(f"if (c[{k}]) a[{k}] = b[{k}] + {k};" for k in range(count)), *PARALLEL_REGION]))
 
 
+def bounded_stores(count: int) -> str:
+    return program(teams([*(f"if (n > {k}) a[{k}] = {k};" for k in range(count)), *PARALLEL_REGION]))
+
+
 Kernel = Callable[[int], str]
 
 # The smaller of each kernel's two sizes.
@@ -82,4 +86,4 @@ GROWING: dict[Kernel, int] = {
     sequential_stores: 1000,
     loop_statements: 1000,
 }
-WHOLE_BUILD: dict[Kernel, int] = {conditional_stores: 2000}
+WHOLE_BUILD: dict[Kernel, int] = {conditional_stores: 2000, bounded_stores: 2000}

@@ -2,7 +2,7 @@
 
 use ompforge_abi::ALLOCATION_ALIGNMENT;
 use ompforge_llvm::{Builder, Location, Value};
-use ompforge_openmp::{Draft, Marker};
+use ompforge_openmp::{Draft, Marker, Regions};
 use ompforge_plan::facts::{self, Slot};
 use std::collections::HashMap;
 
@@ -59,7 +59,11 @@ impl Frame {
     }
 
     pub fn facts(&self, draft: &Draft) -> facts::Frame {
+        let regions = Regions::of(draft.function);
+        let sequential =
+            draft.function.blocks().into_iter().filter(|&block| regions.place_of_block(block).level == 0);
         facts::Frame {
+            sequential_instructions: sequential.map(|block| block.instructions().len()).sum(),
             slots: self.slots.iter().map(|&(_, slot)| slot).collect(),
             declared_bytes: draft.program.declared_shared_bytes(draft.function),
             uses_dynamic_memory: draft.program.uses_dynamic_memory(),

@@ -46,7 +46,9 @@ pub fn bind(
     let is_simple =
         kernel.is_generic() && kernel.is_optimized && !(is_exact || uses_scratch || kernel.is_sequential);
     let warps = warp_teams(launch, &configuration, &slots, card).filter(|_| is_simple);
-    let constant_size = (is_simple && configuration.max_threads > 0).then(|| configuration.usual_team());
+    let is_short = frame.sequential_instructions <= card.teams.most_duplicated_instructions;
+    let constant_size =
+        (is_simple && is_short && configuration.max_threads > 0).then(|| configuration.usual_team());
     let useful_teams = launch.useful_teams.into_iter().chain(reductions.useful_teams).min();
     let resident = |registers| card.threads_per_processor.min(card.threads_with_registers(registers));
     Ok(Binding {

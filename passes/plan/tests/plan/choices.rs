@@ -123,3 +123,12 @@ fn a_stretch_gets_one_guard_if_that_saves_several_for_little_memory() {
     };
     assert_eq!([is_whole(4, 64), is_whole(3, 0), is_whole(2000, 65)], [true, false, false]);
 }
+
+#[test]
+fn long_sequential_code_has_no_version_for_a_constant_size() {
+    let expected = |sequential_instructions| {
+        let frame = Frame { sequential_instructions, ..Frame::default() };
+        cost::bind(&nested(), &Launch::default(), &Reductions::default(), &frame, &card()).unwrap().expected
+    };
+    assert!(matches!([expected(4000), expected(4001)], [Some(Shape::Block(Some(_))), None]));
+}

@@ -98,6 +98,7 @@ pub fn frame(random: &mut Rng) -> Frame {
     Frame {
         slots: (0..count).map(slot).collect(),
         declared_bytes: random.u64(..4000),
+        sequential_instructions: random.usize(..6000),
         uses_dynamic_memory: rarely(random, 6),
     }
 }
