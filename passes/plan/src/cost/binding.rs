@@ -29,7 +29,8 @@ pub fn bind(
     let one_thread = kernel.is_sequential && launch.threads_as_teams.is_none();
     let threads = if one_thread { 1 } else { configuration.largest_team() };
     let is_exact = kernel.observes.contains(Observes::HARDWARE);
-    let slots = choose_homes(frame, card, shared_budget(card, frame.declared_bytes, is_exact), threads)?;
+    let budget = shared_budget(card, frame.declared_bytes, is_exact);
+    let slots = choose_homes(frame, card, budget, threads)?;
 
     let uses_scratch = slots.iter().any(|slot| slot.home == Home::Scratch);
     let counts_finished_teams = (uses_scratch && launch.may_drop_teams.is_none())
@@ -45,7 +46,7 @@ pub fn bind(
 
     let is_simple =
         kernel.is_generic() && kernel.is_optimized && !(is_exact || uses_scratch || kernel.is_sequential);
-    let warps = warp_teams(launch, &configuration, &slots, card).filter(|_| is_simple);
+    let warps = warp_teams(launch, &configuration, &slots, budget, card).filter(|_| is_simple);
     let is_short = frame.sequential_instructions <= card.teams.most_duplicated_instructions;
     let constant_size =
         (is_simple && is_short && configuration.max_threads > 0).then(|| configuration.usual_team());
@@ -109,13 +110,22 @@ fn capacity(slots: &[Slot], configuration: &Configuration, card: &Card) -> u64 {
     sizes.sum::<Option<u64>>().map_or(most_bytes, |bytes| bytes.saturating_mul(teams).min(most_bytes))
 }
 
-fn warp_teams(launch: &Launch, configuration: &Configuration, slots: &[Slot], card: &Card) -> Option<Shape> {
+fn warp_teams(
+    launch: &Launch,
+    configuration: &Configuration,
+    slots: &[Slot],
+    budget: u64,
+    card: &Card,
+) -> Option<Shape> {
     let permission = launch.warp_teams.as_ref()?.permission;
     let warps = u64::from(configuration.usual_team() / card.warp_size);
-    let shared = slots.iter().filter(|slot| slot.home == Home::Shared);
-    let team_bytes: u64 = shared.filter_map(|slot| slot.team_bytes(configuration.largest_team())).sum();
+    let bytes_in = |home| -> u64 {
+        let there = slots.iter().filter(|slot| slot.home == home);
+        there.filter_map(|slot| slot.team_bytes(configuration.largest_team())).sum()
+    };
+    // The general version's slots take their space in this one too.
+    let room = card.teams.warp_teams_shared_bytes.min(budget - bytes_in(Home::BetweenWarps));
     // One team runs its iterations in order, and a program that is limited to one may count on that.
     let fewest_blocks = if configuration.names_teams() { card.teams.fewest_warp_teams.max(2) } else { 2 };
-    (warps > 1 && team_bytes * warps <= card.teams.warp_teams_shared_bytes)
-        .then_some(Shape::Warp(permission, fewest_blocks))
+    (warps > 1 && bytes_in(Home::Shared) * warps <= room).then_some(Shape::Warp(permission, fewest_blocks))
 }
