@@ -55,7 +55,7 @@ pub fn lower(job: Job) -> Result<()> {
     api::load(job.llvm)?;
     let module = parse(job.bitcode)?;
     let amd = ir::string(module.triple()).starts_with("amdgcn");
-    finish_gpu_pipeline(module)?;
+    finish_gpu_pipeline(module, amd)?;
     let kernels = kernels::find(module, amd);
     let machine = retarget(module);
 
@@ -103,13 +103,14 @@ fn parse(bitcode: &[u8]) -> Result<Module> {
 }
 
 /// Does what the GPU back ends would do before choosing instructions, and gives each loop one latch.
-fn finish_gpu_pipeline(module: Module) -> Result<()> {
+fn finish_gpu_pipeline(module: Module, amd: bool) -> Result<()> {
     let options = [c"ompforge".as_ptr(), c"-expand-variadics-override=lowering".as_ptr()];
     api::parse_options(options.len() as i32, options.as_ptr(), ir::UNNAMED);
     module.run(c"globaldce,expand-variadics")?;
     answer_reflection(module);
     module.functions().into_iter().for_each(|function| function.allow_passes());
-    module.run(c"loop-simplify")
+    // Lanes in lockstep meet at a loop's header, so a loop may have only one.
+    module.run(if amd { c"lower-switch,fix-irreducible,loop-simplify" } else { c"loop-simplify" })
 }
 
 /// NVIDIA's libraries ask which architecture they are in. The other questions are about options left off.
