@@ -2,7 +2,7 @@
 //
 // RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=DEFAULT
 // RUN: env OMPFORGE_OPTIONS=spin %sim-run sm_90 %s
-// DEFAULT-NOT: dlopen
+// DEFAULT-NOT: SetFlags
 //
 // It asks once for each GPU that a kernel runs on, and keeps the context's other flag.
 //

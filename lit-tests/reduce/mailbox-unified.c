@@ -6,7 +6,7 @@
 #include "../Inputs/expect.h"
 #pragma omp requires unified_shared_memory
 
-// CHECK-NOT: ompforge_mailbox
+// CHECK-NOT: _mailbox_
 int main(void) {
   int sum = 0;
   struct { int *address; } hidden = {&sum};

@@ -13,9 +13,9 @@
 enum { N = 100, TOTAL = N * (N - 1) / 2 };
 
 // HOST-LABEL: define {{.*}} @scalars(
-// HOST:       call {{.*}} @ompforge_mailbox_take(
+// HOST:       call {{.*}} @ompforge_{{.*}}_mailbox_take(
 // HOST:       call i32 @__tgt_target_kernel(
-// HOST:       atomicrmw xchg
+// HOST:       call {{.*}} @ompforge_{{.*}}_mailbox_return(
 // COPIED:     from device to host, {{.*}} Name=direct
 void scalars(int start) {
   long direct_sum = start;
@@ -67,7 +67,7 @@ void second_name(void) {
 }
 
 // HOST-LABEL: define {{.*}} @only_sent(
-// HOST-NOT:   @ompforge_mailbox
+// HOST-NOT:   _mailbox_
 // HOST:       {{^}}}
 void only_sent(void) {
   int kept = 1;

@@ -4,17 +4,19 @@
 //   THREE_GPUS  It has three, and prints each request for a context's flags.
 //   NEIGHBOURS  The variable `other` starts where `table` ends.
 //   CALLS_HOST  A kernel cannot end until the host looks after its stream.
+//   BUSY_POLLS  A kernel takes so many polls of its stream, and each wait prints whether it would sleep.
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { N = 4096, MOST_SYMBOLS = 1024, INVALID_VALUE = 1, NOT_FOUND = 500 };
+enum { N = 4096, MOST_SYMBOLS = 1024, INVALID_VALUE = 1, NOT_FOUND = 500, NOT_READY = 600 };
 enum { BLOCKING_SYNC = 4, KEEP_LOCAL_MEMORY = 16, FIRST_FLAGS = BLOCKING_SYNC | KEEP_LOCAL_MEMORY };
 
 static const char *image, *waiting_kernel;
 static int is_faulty;
+static long polls_left = -1;
 static void *variables[MOST_SYMBOLS], *waiting_argument;
 // A context is its GPU's flags.
 static unsigned contexts[] = {FIRST_FLAGS, FIRST_FLAGS, FIRST_FLAGS};
@@ -38,8 +40,14 @@ int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
     printf("GPU %d gets flags %#x\n", device, flags);
   return contexts[device] = flags, 0;
 }
-int cuStreamQuery(void *stream) { return answer_kernel(), 0; }
-int cuStreamSynchronize(void *stream) { return answer_kernel(), 0; }
+static void wait_for_kernel(const char *call) {
+  if (getenv("BUSY_POLLS") && polls_left >= 0)
+    printf("%s %s\n", call, polls_left ? "sleeps" : "finds the kernel done");
+  polls_left = -1;
+  answer_kernel();
+}
+int cuStreamQuery(void *stream) { return polls_left > 0 ? (polls_left--, NOT_READY) : (answer_kernel(), 0); }
+int cuStreamSynchronize(void *stream) { return wait_for_kernel("wait"), 0; }
 int cuCtxSynchronize(void) {
   if (waiting_kernel)
     fputs("deadlock: the host and a kernel wait for each other\n", stderr), _Exit(1);
@@ -67,7 +75,9 @@ int cuMemAllocHost(void **address, size_t size) { return cuMemAlloc_v2(address, 
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
-int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) { return answer_kernel(), memcpy(to, from, size), 0; }
+int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) {
+  return wait_for_kernel("copy"), memcpy(to, from, size), 0;
+}
 
 int cuModuleLoadDataEx(void **module, const char *bytes) {
   const Elf64_Ehdr *header = (const void *)bytes;
@@ -136,6 +146,8 @@ static void answer_kernel(void) {
 int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
                    void *parameters, void ***extra) {
   waiting_kernel = name, waiting_argument = *(size_t *)extra[3] >= 16 ? extra[1][1] : 0;
+  if (getenv("BUSY_POLLS"))
+    polls_left = atol(getenv("BUSY_POLLS"));
   if (!getenv("CALLS_HOST"))
     answer_kernel();
   return 0;

@@ -7,11 +7,6 @@ pub struct Function {
 
 /// Takes a place in the source, the device, teams, threads, the region and the launch's arguments.
 pub const LAUNCH: Function = Function { name: "__tgt_target_kernel", signature: "ipliipp" };
-pub const UPDATE: Function = Function { name: "__tgt_target_data_update_mapper", signature: "vplipppppp" };
-pub const DEFAULT_DEVICE: Function = Function { name: "omp_get_default_device", signature: "i" };
-pub const DEVICE_COUNT: Function = Function { name: "omp_get_num_devices", signature: "i" };
-pub const IS_PRESENT: Function = Function { name: "omp_target_is_present", signature: "ipi" };
-pub const ALLOCATE_PINNED: Function = Function { name: "llvm_omp_target_alloc_host", signature: "pli" };
 
 /// Makes libomptarget record launches, with device memory only.
 pub const RECORD_VARIABLE: &str = "LIBOMPTARGET_RECORD";

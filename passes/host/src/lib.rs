@@ -8,9 +8,11 @@ mod geometry;
 mod launch;
 mod mailbox;
 mod offload;
-mod spin;
+mod runtime;
+mod wait;
 
 pub use advice::{shape_launches, use_mailboxes};
 pub use entries::name_kernels_after_configurations;
 pub use offload::Offload;
-pub use spin::spin_after_launches;
+pub use runtime::link_runtime;
+pub use wait::{always_spin, poll_before_sleeping};

@@ -39,6 +39,15 @@ impl Module {
         unsafe { shim::ompforge_run_module_passes(self.0, c_string(pipeline).as_ptr()) }
     }
 
+    /// Adds what this module uses of a library, whose symbols get a prefix and merge within a program or a
+    /// shared library. Handles of the declarations that this defines are then void.
+    pub fn link_library(self, bitcode: &[u8], prefix: &str) {
+        let prefix = c_string(prefix);
+        assert!(unsafe {
+            shim::ompforge_link_library(self.0, bitcode.as_ptr(), bitcode.len(), prefix.as_ptr())
+        });
+    }
+
     pub fn functions(self) -> Vec<Function> {
         let all = linked_list(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction);
         all.into_iter().map(|raw| Function(Value(raw))).collect()

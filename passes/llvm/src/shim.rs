@@ -42,6 +42,12 @@ unsafe extern "C" {
     pub fn ompforge_block_dominates(tree: *mut c_void, a: BlockRef, b: BlockRef) -> bool;
     pub fn ompforge_dominator_parent(tree: *mut c_void, block: BlockRef) -> BlockRef;
     pub fn ompforge_value_dominates(tree: *mut c_void, a: ValueRef, b: ValueRef) -> bool;
+    pub fn ompforge_link_library(
+        module: ModuleRef,
+        bitcode: *const u8,
+        bytes: usize,
+        prefix: *const c_char,
+    ) -> bool;
     pub fn ompforge_run_function_passes(function: ValueRef, pipeline: *const c_char);
     pub fn ompforge_run_module_passes(module: ModuleRef, pipeline: *const c_char);
 }

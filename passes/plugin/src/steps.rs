@@ -35,7 +35,9 @@ pub const STEPS: &[Step] = &[
     step(START, Host, Is(&[Pass::Loops]), |it| host::shape_launches(it.offload())),
     step(START, Host, Is(&[Pass::Reduce]), |it| host::use_mailboxes(it.offload())),
     step(START, Host, Always, |it| host::name_kernels_after_configurations(it.offload())),
-    step(START, Host, Always, |it| it.options.spin && host::spin_after_launches(it.offload())),
+    step(START, Host, Serves(KERNEL_PASSES), |it| !it.options.spin && host::poll_before_sleeping(it.offload())),
+    step(START, Host, Always, |it| it.options.spin && host::always_spin(it.offload())),
+    step(START, Host, Always, |it| host::link_runtime(it.module)),
 
     // These guard rewritten code against LLVM's later passes and the link.
     step(&[CompileStart], Device, Serves(KERNEL_PASSES), |it| shelter::choose(it.module, &kernel::waiting_for_link(it.module))),

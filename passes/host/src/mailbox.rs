@@ -10,12 +10,16 @@
 //! variable is mapped already, overlaps another of its maps or takes part in attaching a pointer, goes
 //! libomptarget's way.
 
-mod helpers;
-
-use crate::launch::{FIELDS, Launch};
-use helpers::{DEVICE, IS_UNMAPPED, MOST_BYTES, SLOT_BYTES, SLOTS, TAKE, cell, helper};
+use crate::launch::{ABI, FIELDS, Launch};
+use crate::runtime::{self, MAILBOX_DEVICE, MAILBOX_RETURN, MAILBOX_SUITS, MAILBOX_TAKE};
+use ompforge_abi::Advice;
 use ompforge_abi::host::MapType;
-use ompforge_llvm::{AtomicOrdering, AtomicRMWBinOp, Builder, Module, Value};
+use ompforge_llvm::{Builder, Module, Value};
+
+const MOST_BYTES: u64 = Advice::MOST_RESULT_BYTES;
+/// Leaves room for a variable to keep the low bits of its address, and so its alignment.
+const SLOT_BYTES: u64 = 2 * MOST_BYTES;
+const SLOTS: usize = 32;
 
 struct Variable {
     /// The address of its element of the launch's bases.
@@ -41,10 +45,12 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
     let attachments: Vec<Variable> =
         (0..types.len()).filter(|&each| types[each].is_attachment()).map(load).collect();
 
-    let (device, count) = (b.call(helper(module, &DEVICE), &[launch.device()]), b.i64(types.len() as u64));
+    let is_late = b.i64(ABI.maps_declared_variables_late.into());
+    let device = runtime::call(&b, &MAILBOX_DEVICE, &[launch.device(), is_late]);
+    let count = b.i64(types.len() as u64);
     let is_unmapped = |b: &Builder, entry, start, bytes| {
-        let arguments = [starts, sizes, type_list, count, entry, number(b, start), bytes, device];
-        [b.call(helper(module, &IS_UNMAPPED), &arguments)]
+        let arguments = [starts, sizes, type_list, count, entry, start, bytes, device];
+        [b.not(b.is_zero(runtime::call(b, &MAILBOX_SUITS, &arguments)))]
     };
     let mut all_free = b.bool(true);
     for (&entry, variable) in entries.iter().zip(&variables) {
@@ -59,7 +65,7 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
             all_free = b.and(all_free, b.not(variable.holds(&b, attachment.base)));
         }
     }
-    let take = |b: &Builder| [b.call(helper(module, &TAKE), &[device])];
+    let take = |b: &Builder| [runtime::call(b, &MAILBOX_TAKE, &[device, b.i64(SLOTS as u64 * SLOT_BYTES)])];
     let [mailbox] = b.if_else(all_free, take, |_| [pointer.zero()]);
     let has_mailbox = b.not(b.is_zero(mailbox));
 
@@ -71,8 +77,7 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
     Builder::after(launch.call).if_then(has_mailbox, |b| {
         // After a failed launch the slots still hold the old values.
         variables.iter().enumerate().for_each(|(slot, variable)| variable.collect(b, mailbox, slot));
-        b.fence(AtomicOrdering::Release, "");
-        b.atomic(AtomicRMWBinOp::Xchg, cell(b, device), mailbox, "");
+        runtime::call(b, &MAILBOX_RETURN, &[device, mailbox]);
     });
 }
 

@@ -1,0 +1,65 @@
+// From the second launch on, the host polls for a kernel's end before it lets the driver put it to sleep.
+//
+// RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=IR
+// IR:      call i32 @__tgt_target_kernel(
+// IR-NEXT: call void @[[POLL:ompforge_.*_poll_before_sleeping]]()
+// IR:      define linkonce_odr hidden void @[[POLL]]()
+//
+// RUN: rm -rf %t && mkdir %t && cd %t && %S/../extract/Inputs/build-driver
+// DEFINE: %{run} = env BUSY_POLLS=1 LD_LIBRARY_PATH=%t/driver
+// RUN: %cc -O2 --offload-arch=sm_90 %s -o program
+// RUN: %{run} ./program | FileCheck %s --check-prefix=POLLS
+// RUN: %{run} OMP_WAIT_POLICY=active BUSY_POLLS=2000000 ./program | FileCheck %s --check-prefix=POLLS
+// RUN: %cc -O0 -g -no-pie -fno-pic --offload-arch=sm_90 %s -o plain
+// RUN: %{run} ./plain | FileCheck %s --check-prefix=POLLS
+// POLLS:      wait sleeps
+// POLLS-NEXT: wait finds the kernel done
+// POLLS-NEXT: copy finds the kernel done
+//
+// It sleeps for a kernel that goes on, and when it is told to.
+//
+// RUN: %{run} BUSY_POLLS=1000000000000 ./program | FileCheck %s --check-prefix=SLEEPS
+// RUN: %{run} OMP_WAIT_POLICY=" PASSIVE" ./program | FileCheck %s --check-prefix=SLEEPS
+// RUN: env OMPFORGE_OPTIONS=disable=all %cc --offload-arch=sm_90 %s -o disabled
+// RUN: %{run} ./disabled | FileCheck %s --check-prefix=SLEEPS
+// SLEEPS:      wait sleeps
+// SLEEPS-NEXT: wait sleeps
+// SLEEPS-NEXT: copy sleeps
+//
+// A library that the program starts with serves all, a stock one too. One that may be closed changes nothing.
+//
+// RUN: %cc -shared -fPIC --offload-arch=sm_90 -Dmain=first %s -o first.so
+// RUN: %cc -shared -fPIC --offload-arch=sm_90 %s -o second.so
+// RUN: %stock-cc -shared -fPIC --offload-arch=sm_90 %s -o stock.so
+// RUN: clang -DLOADER %s -o loader && clang -DLOADER %s -Wl,--no-as-needed ./first.so -o linked
+// RUN: %{run} ./linked ./stock.so | FileCheck %s --check-prefixes=POLLS,LATER
+// RUN: %{run} ./loader ./second.so ./stock.so ./second.so | FileCheck %s --check-prefix=CLOSED
+// LATER-COUNT-3:  finds the kernel done
+// CLOSED-COUNT-9: sleeps
+
+#ifdef LOADER
+#include <dlfcn.h>
+
+__attribute__((weak)) int first(void);
+
+int main(int argc, char **argv) {
+  if (first)
+    first();
+  for (int i = 1; i < argc; i++) {
+    void *library = dlopen(argv[i], RTLD_NOW);
+    ((int (*)(void))dlsym(library, "main"))();
+    dlclose(library);
+  }
+}
+#else
+int main(void) {
+  for (int i = 0; i < 2; i++) {
+#pragma omp target firstprivate(i)
+    i++;
+  }
+  int result = 0;
+#pragma omp target map(result)
+  result = 1;
+  return 0;
+}
+#endif

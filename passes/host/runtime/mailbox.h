@@ -1,0 +1,51 @@
+// Each device's mailbox, and whether a launch may use it. src/mailbox.rs emits the calls.
+#pragma once
+#include "system.h"
+
+enum { MOST_DEVICES = 64, DEFAULT_DEVICE = -1, NO_DEVICE = -1, MAP_ATTACH = 0x4000 };
+#define TAKEN ((void *)1)
+
+// Where each waits between launches. Null until it is first needed.
+void *mailboxes[MOST_DEVICES];
+
+// The device that a launch names, if that is a GPU that can have a mailbox.
+int64_t mailbox_device(int64_t named, int64_t maps_declared_variables_late) {
+  int64_t device = named == DEFAULT_DEVICE ? omp_get_default_device() : named;
+  if (device < 0 || device >= MOST_DEVICES || device >= omp_get_num_devices())
+    return NO_DEVICE;
+  // Any construct maps them, even an update of nothing.
+  if (maps_declared_variables_late)
+    __tgt_target_data_update_mapper(NULL, device, 0, NULL, NULL, NULL, NULL, NULL, NULL);
+  return device;
+}
+
+// Whether some bytes are not on the device, and no map of the launch but its own `entry` touches them.
+int64_t mailbox_suits(const uintptr_t *starts, const uint64_t *sizes, const uint64_t *types, uint64_t count,
+                      uint64_t entry, const char *start, uint64_t bytes, int64_t device) {
+  if (device == NO_DEVICE)
+    return false;
+  for (uint64_t other = 0; other < count; other++) {
+    // A pointer is mapped as a section of no bytes, and may point just past the variable.
+    uint64_t reach = bytes + (sizes[other] == 0), distance = starts[other] - (uintptr_t)start;
+    bool touches = distance < reach || -distance < sizes[other];
+    if (touches && other != entry && !(types[other] & MAP_ATTACH))
+      return false;
+  }
+  // An implicit map may find any part of its variable on the device.
+  for (uint64_t byte = 0; byte < bytes; byte++)
+    if (omp_target_is_present(start + byte, device))
+      return false;
+  return true;
+}
+
+// Null if another launch has it. If none can be made, it stays taken.
+void *mailbox_take(int64_t device, uint64_t bytes) {
+  void *found = __atomic_exchange_n(&mailboxes[device], TAKEN, __ATOMIC_ACQUIRE);
+  if (found)
+    return found == TAKEN ? NULL : found;
+  // A recording holds device memory only.
+  bool is_vetoed = getenv(COPY_RESULTS_VARIABLE) || getenv(RECORD_VARIABLE);
+  return is_vetoed ? NULL : llvm_omp_target_alloc_host(bytes, device);
+}
+
+void mailbox_return(int64_t device, void *mailbox) { __atomic_store_n(&mailboxes[device], mailbox, __ATOMIC_RELEASE); }
