@@ -1,4 +1,5 @@
 // From the second launch on, the host polls for a kernel's end before it lets the driver put it to sleep.
+// A small result comes back through pinned memory.
 //
 // RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=IR
 // IR:      call i32 @__tgt_target_kernel(
@@ -14,7 +15,8 @@
 // RUN: %{run} ./plain | FileCheck %s --check-prefix=POLLS
 // POLLS:      wait sleeps
 // POLLS-NEXT: wait finds the kernel done
-// POLLS-NEXT: copy finds the kernel done
+// POLLS-NEXT: pinned copy finds the kernel done
+// POLLS-NEXT: {{^}}copy finds the kernel done
 //
 // It sleeps for a kernel that goes on, and when it is told to.
 //
@@ -24,7 +26,8 @@
 // RUN: %{run} ./disabled | FileCheck %s --check-prefix=SLEEPS
 // SLEEPS:      wait sleeps
 // SLEEPS-NEXT: wait sleeps
-// SLEEPS-NEXT: copy sleeps
+// SLEEPS-NEXT: {{^}}copy sleeps
+// SLEEPS-NEXT: {{^}}copy sleeps
 //
 // A library that the program starts with serves all, a stock one too. One that may be closed changes nothing.
 //
@@ -34,8 +37,8 @@
 // RUN: clang -DLOADER %s -o loader && clang -DLOADER %s -Wl,--no-as-needed ./first.so -o linked
 // RUN: %{run} ./linked ./stock.so | FileCheck %s --check-prefixes=POLLS,LATER
 // RUN: %{run} ./loader ./second.so ./stock.so ./second.so | FileCheck %s --check-prefix=CLOSED
-// LATER-COUNT-3:  finds the kernel done
-// CLOSED-COUNT-9: sleeps
+// LATER-COUNT-4:   finds the kernel done
+// CLOSED-COUNT-12: sleeps
 
 #ifdef LOADER
 #include <dlfcn.h>
@@ -47,7 +50,8 @@ int main(int argc, char **argv) {
     first();
   for (int i = 1; i < argc; i++) {
     void *library = dlopen(argv[i], RTLD_NOW);
-    ((int (*)(void))dlsym(library, "main"))();
+    if (((int (*)(void))dlsym(library, "main"))())
+      return 1;
     dlclose(library);
   }
 }
@@ -57,9 +61,15 @@ int main(void) {
 #pragma omp target firstprivate(i)
     i++;
   }
-  int result = 0;
-#pragma omp target map(result)
-  result = 1;
-  return 0;
+  // The stand-in runs no kernel here, so the device's copies keep their values.
+  static int small[3], large[100000];
+  small[2] = 5, large[99999] = 6;
+#pragma omp target enter data map(to : small, large)
+  small[2] = large[99999] = 0;
+#pragma omp target map(always, from : small)
+  small[0]++;
+#pragma omp target map(always, from : large)
+  large[0]++;
+  return small[2] != 5 || large[99999] != 6;
 }
 #endif

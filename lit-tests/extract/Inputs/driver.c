@@ -17,6 +17,7 @@ enum { BLOCKING_SYNC = 4, KEEP_LOCAL_MEMORY = 16, FIRST_FLAGS = BLOCKING_SYNC | 
 static const char *image, *waiting_kernel;
 static int is_faulty;
 static long polls_left = -1;
+static void *pinned;
 static void *variables[MOST_SYMBOLS], *waiting_argument;
 // A context is its GPU's flags.
 static unsigned contexts[] = {FIRST_FLAGS, FIRST_FLAGS, FIRST_FLAGS};
@@ -76,8 +77,10 @@ int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return memcpy(to, from,
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) {
-  return wait_for_kernel("copy"), memcpy(to, from, size), 0;
+  return wait_for_kernel(to == pinned ? "pinned copy" : "copy"), memcpy(to, from, size), 0;
 }
+int cuMemHostRegister_v2(void *start, size_t size, unsigned flags) { return pinned = start, 0; }
+int cuPointerGetAttribute(void *value, int attribute, void *pointer) { return pointer == pinned ? 0 : INVALID_VALUE; }
 
 int cuModuleLoadDataEx(void **module, const char *bytes) {
   const Elf64_Ehdr *header = (const void *)bytes;

@@ -2,13 +2,13 @@
 //
 // libomptarget has the driver put the thread to sleep, and waking takes longer than a short kernel. It calls the
 // driver through a table of pointers. The two calls that wait are routed through functions that first poll the
-// stream for a while, and then make the same call, so that results and errors stay the driver's.
+// stream for a while. The driver's own wait always follows, so errors stay the driver's.
 #pragma once
 #include "loader.h"
 
 #define DRIVER "libcuda.so.1"
 
-enum { NOT_READY = 600 };
+enum { NOT_READY = 600, MEMORY_TYPE = 2, FOR_ALL_CONTEXTS = 1 };
 // Beyond this, waking up adds about a hundredth to the wait.
 static const double BRIEF_SECONDS = 0.005;
 
@@ -18,15 +18,25 @@ struct {
   int (*query)(void *stream);
   int (*synchronize)(void *stream);
   int (*copy_to_host)(void *to, uint64_t from, size_t bytes, void *stream);
+  int (*pointer_attribute)(void *value, int attribute, void *pointer);
+  int (*pin)(void *start, size_t bytes, unsigned flags);
 } polling;
 
-static void poll(void *stream) {
-  if (polling.query(stream) != NOT_READY)
-    return;
+// Pinned memory through which one small copy at a time goes. A larger one takes longer than waking up.
+struct {
+  _Alignas(4096) char bytes[256 << 10];
+  bool is_taken, is_pinned;
+} staging;
+
+// Returns whether the stream's work has ended, and ended well.
+static bool poll(void *stream) {
   double start = omp_get_wtime();
+  int status;
+  do
+    status = polling.query(stream);
   // The clock may be set back.
-  while (polling.query(stream) == NOT_READY && __builtin_fabs(omp_get_wtime() - start) < polling.seconds) {
-  }
+  while (status == NOT_READY && __builtin_fabs(omp_get_wtime() - start) < polling.seconds);
+  return status == 0;
 }
 
 static int poll_and_synchronize(void *stream) {
@@ -34,10 +44,28 @@ static int poll_and_synchronize(void *stream) {
   return polling.synchronize(stream);
 }
 
-// A copy into pageable memory waits for the kernel inside the driver.
+// If it cannot be pinned, it stays taken.
+static bool take_staging(void) {
+  if (__atomic_exchange_n(&staging.is_taken, true, __ATOMIC_ACQUIRE))
+    return false;
+  if (!staging.is_pinned)
+    staging.is_pinned = !polling.pin(staging.bytes, sizeof staging.bytes, FOR_ALL_CONTEXTS);
+  return staging.is_pinned;
+}
+
+// A copy into pageable memory sleeps inside the driver, for the kernel and then for itself. Any other does not wait.
 static int poll_and_copy(void *to, uint64_t from, size_t bytes, void *stream) {
-  poll(stream);
-  return polling.copy_to_host(to, from, bytes, stream);
+  unsigned type;
+  bool is_pageable = polling.pointer_attribute(&type, MEMORY_TYPE, to);
+  if (!is_pageable || !poll(stream) || bytes > sizeof staging.bytes || !take_staging())
+    return polling.copy_to_host(to, from, bytes, stream);
+  int status = polling.copy_to_host(staging.bytes, from, bytes, stream);
+  if (!status)
+    status = poll_and_synchronize(stream);
+  if (!status)
+    __builtin_memcpy(to, staging.bytes, bytes);
+  __atomic_store_n(&staging.is_taken, false, __ATOMIC_RELEASE);
+  return status;
 }
 
 // libomp takes the value in either case, with blanks around it.
@@ -46,11 +74,6 @@ static char wait_policy(void) {
   while (policy && (*policy == ' ' || *policy == '\t'))
     policy++;
   return policy ? *policy | ('a' - 'A') : 0;
-}
-
-static void route(void **pointer, void *through) {
-  if (pointer)
-    __atomic_store_n(pointer, through, __ATOMIC_RELEASE);
 }
 
 // Follows each launch. It changes nothing if the driver is not loaded, or if another library, or a recorder,
@@ -67,11 +90,14 @@ void poll_before_sleeping(void) {
   polling.query = find_symbol(driver, "cuStreamQuery");
   polling.synchronize = find_symbol(driver, "cuStreamSynchronize");
   polling.copy_to_host = find_symbol(driver, "cuMemcpyDtoHAsync_v2");
+  polling.pointer_attribute = find_symbol(driver, "cuPointerGetAttribute");
+  polling.pin = find_symbol(driver, "cuMemHostRegister_v2");
 
   struct object offload = search_objects(find_symbol(NULL, "__tgt_target_kernel")).holder;
   void **synchronize = only_pointer_to(polling.synchronize, &offload);
-  if (!polling.query || !synchronize)
+  void **copy_to_host = only_pointer_to(polling.copy_to_host, &offload);
+  if (!polling.query || !polling.pointer_attribute || !polling.pin || !synchronize || !copy_to_host)
     return;
-  route(only_pointer_to(polling.copy_to_host, &offload), poll_and_copy);
-  route(synchronize, poll_and_synchronize);
+  __atomic_store_n(synchronize, poll_and_synchronize, __ATOMIC_RELEASE);
+  __atomic_store_n(copy_to_host, poll_and_copy, __ATOMIC_RELEASE);
 }
