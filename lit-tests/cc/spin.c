@@ -12,21 +12,7 @@
 // RUN: %stock-cc --offload-arch=sm_90 spin.o -o program && %{run}
 // CHECK:      GPU 2 gets flags 0x11
 // CHECK-NEXT: GPU 0 gets flags 0x11
-//
-// Before glibc 2.34, dlopen is in a library that only libomptarget names. These two libraries mimic that.
-//
-// RUN: objcopy --redefine-sym dlopen=old_dlopen --redefine-sym dlsym=old_dlsym spin.o
-// RUN: clang -shared -fPIC -DOLD_LIBDL %s -o libold.so
-// RUN: clang -shared -x c /dev/null -L. -lold -Wl,-rpath,%t -o libuser.so
-// RUN: %stock-cc --offload-arch=sm_90 spin.o %t/libuser.so -o program && %{run}
-// RUN: %stock-cc --offload-arch=sm_90 spin.o %t/libuser.so -no-pie -o program && %{run}
 
-#ifdef OLD_LIBDL
-#include <dlfcn.h>
-
-void *old_dlopen(const char *name, int flags) { return dlopen(name, flags); }
-void *old_dlsym(void *library, const char *name) { return dlsym(library, name); }
-#else
 static int launch(int gpu) {
   int ran = 0;
 #pragma omp target map(ran) device(gpu)
@@ -41,4 +27,3 @@ int main(void) {
   return !launch(0);
 #endif
 }
-#endif

@@ -1,17 +1,19 @@
 // From the second launch on, the host polls for a kernel's end before it lets the driver put it to sleep.
 // A small result comes back through pinned memory.
+// All objects share one copy of that code, which suits any processor and never calls the loader.
 //
-// RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=IR
+// RUN: %host-ir sm_90 %s -Xarch_host -march=x86-64-v4 | FileCheck %s --check-prefix=IR --implicit-check-not=@dlsym
 // IR:      call i32 @__tgt_target_kernel(
 // IR-NEXT: call void @[[POLL:ompforge_.*_poll_before_sleeping]]()
-// IR:      define linkonce_odr hidden void @[[POLL]]()
+// IR:      define linkonce_odr hidden void @[[POLL]]() {{.*}}#[[BASELINE:[0-9]+]]
+// IR:      attributes #[[BASELINE]] = {{.*}} "target-cpu"="x86-64" "target-features"=
 //
 // RUN: rm -rf %t && mkdir %t && cd %t && %S/../extract/Inputs/build-driver
 // DEFINE: %{run} = env BUSY_POLLS=1 LD_LIBRARY_PATH=%t/driver
 // RUN: %cc -O2 --offload-arch=sm_90 %s -o program
 // RUN: %{run} ./program | FileCheck %s --check-prefix=POLLS
 // RUN: %{run} OMP_WAIT_POLICY=active BUSY_POLLS=2000000 ./program | FileCheck %s --check-prefix=POLLS
-// RUN: %cc -O0 -g -no-pie -fno-pic --offload-arch=sm_90 %s -o plain
+// RUN: %cc -O0 -g -no-pie -fno-pic -Xarch_host -mcmodel=large --offload-arch=sm_90 %s -o plain
 // RUN: %{run} ./plain | FileCheck %s --check-prefix=POLLS
 // POLLS:      wait sleeps
 // POLLS-NEXT: wait finds the kernel done
@@ -39,6 +41,11 @@
 // RUN: %{run} ./loader ./second.so ./stock.so ./second.so | FileCheck %s --check-prefix=CLOSED
 // LATER-COUNT-4:   finds the kernel done
 // CLOSED-COUNT-12: sleeps
+//
+// A constructor may wait for a launch in another thread.
+//
+// RUN: %cc -shared -fPIC --offload-arch=sm_90 -DCONSTRUCTOR %s -o early.so
+// RUN: %{run} timeout 60 ./loader ./early.so
 
 #ifdef LOADER
 #include <dlfcn.h>
@@ -56,6 +63,17 @@ int main(int argc, char **argv) {
   }
 }
 #else
+#ifdef CONSTRUCTOR
+__attribute__((constructor)) static void start(void) {
+  int number = 0;
+#pragma omp target update to(number)
+#pragma omp parallel num_threads(2)
+#pragma omp masked filter(1)
+#pragma omp target firstprivate(number)
+  number++;
+}
+#endif
+
 int main(void) {
   for (int i = 0; i < 2; i++) {
 #pragma omp target firstprivate(i)

@@ -1,47 +1,34 @@
-// Finds libraries that are loaded already, and the pointers through which one of them calls another.
+// Finds NVIDIA's driver and libomptarget, and the pointers through which one calls the other.
 #pragma once
-#include "system.h"
+#include "elf.h"
 
-// Code may only call a weak symbol that the link saw. Its address must come from data.
-static void *(*volatile const open_library)(const char *, int) = dlopen;
-static void *(*volatile const find_symbol)(void *, const char *) = dlsym;
+enum { AT_BASE = 7 };
 
-static void *loaded_library(const char *name) {
-  return open_library && find_symbol ? open_library(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-}
-
-static bool holds(const struct object *object, const struct segment *segment, const void *address) {
-  return (uintptr_t)address - object->base - segment->address < segment->bytes;
-}
-
-static bool has_in_segment(const struct object *object, uint32_t type, const void *address) {
-  for (int i = 0; i < object->segment_count; i++)
-    if (object->segments[i].type == type && holds(object, &object->segments[i], address))
-      return true;
-  return false;
-}
-
-struct search {
-  const void *address;
-  // It has no segments if no object holds the address.
-  struct object holder;
+struct process {
+  struct object driver, offload;
+  bool has_seen_runtime;
   // The loader lists itself among the objects that the program started with, and those are never unloaded.
-  bool is_before_loader;
+  bool keeps_runtime;
 };
 
 static int visit(struct object *object, size_t bytes, void *data) {
-  struct search *search = data;
-  if (has_in_segment(object, PT_LOAD, search->address))
-    search->holder = *object;
-  else if (object->base && object->base == getauxval(AT_BASE))
-    search->is_before_loader = search->holder.segment_count != 0;
+  struct process *process = data;
+  uint64_t name_offset = dynamic_entry(object, DT_SONAME);
+  const char *name = name_offset ? (char *)dynamic_table(object, DT_STRTAB) + name_offset : "";
+  if (after("libcuda.so.", name))
+    process->driver = *object;
+  if (after("libomptarget.so.", name))
+    process->offload = *object;
+  if (object->base && object->base == __getauxval(AT_BASE))
+    process->keeps_runtime = process->has_seen_runtime;
+  process->has_seen_runtime |= has_in_segment(object, PT_LOAD, visit);
   return 0;
 }
 
-static struct search search_objects(const void *address) {
-  struct search search = {address};
-  dl_iterate_phdr(visit, &search);
-  return search;
+static struct process read_process(void) {
+  struct process process = {0};
+  dl_iterate_phdr(visit, &process);
+  return process;
 }
 
 // The one writable word of an object that holds this address. Null if there are none, or several.

@@ -1,6 +1,6 @@
 // The `spin` option: the driver itself polls, for as long as a kernel runs, as it does in CUDA programs.
 #pragma once
-#include "wait.h"
+#include "loader.h"
 
 // A primary context always has MAP_HOST. It is not among the flags that one can ask for.
 enum { SCHEDULE_SPIN = 1, SCHEDULE_MASK = 7, MAP_HOST = 8 };
@@ -13,11 +13,11 @@ struct {
 } contexts;
 
 static bool find_context_calls(void) {
-  void *driver = __atomic_exchange_n(&contexts.is_claimed, true, __ATOMIC_RELAXED) ? NULL : loaded_library(DRIVER);
-  if (driver) {
-    contexts.get_device = find_symbol(driver, "cuCtxGetDevice");
-    contexts.get_state = find_symbol(driver, "cuDevicePrimaryCtxGetState");
-    contexts.set_flags = find_symbol(driver, "cuDevicePrimaryCtxSetFlags_v2");
+  if (!__atomic_exchange_n(&contexts.is_claimed, true, __ATOMIC_RELAXED)) {
+    struct object driver = read_process().driver;
+    contexts.get_device = exported_function(&driver, "cuCtxGetDevice");
+    contexts.get_state = exported_function(&driver, "cuDevicePrimaryCtxGetState");
+    contexts.set_flags = exported_function(&driver, "cuDevicePrimaryCtxSetFlags_v2");
     __atomic_store_n(&contexts.is_found, contexts.get_device && contexts.get_state && contexts.set_flags,
                      __ATOMIC_RELEASE);
   }

@@ -6,8 +6,6 @@
 #pragma once
 #include "loader.h"
 
-#define DRIVER "libcuda.so.1"
-
 enum { NOT_READY = 600, MEMORY_TYPE = 2, FOR_ALL_CONTEXTS = 1 };
 // Beyond this, waking up adds about a hundredth to the wait.
 static const double BRIEF_SECONDS = 0.005;
@@ -82,20 +80,20 @@ void poll_before_sleeping(void) {
   if (__atomic_load_n(&polling.is_claimed, __ATOMIC_RELAXED) ||
       __atomic_exchange_n(&polling.is_claimed, true, __ATOMIC_RELAXED))
     return;
-  void *driver = loaded_library(DRIVER);
+  struct process process = read_process();
+  const struct object *driver = &process.driver;
   // The table must not point into a library that `dlclose` can take away.
-  if (!driver || wait_policy() == 'p' || !search_objects(&polling).is_before_loader)
+  if (!process.keeps_runtime || wait_policy() == 'p')
     return;
   polling.seconds = wait_policy() == 'a' ? __builtin_inf() : BRIEF_SECONDS;
-  polling.query = find_symbol(driver, "cuStreamQuery");
-  polling.synchronize = find_symbol(driver, "cuStreamSynchronize");
-  polling.copy_to_host = find_symbol(driver, "cuMemcpyDtoHAsync_v2");
-  polling.pointer_attribute = find_symbol(driver, "cuPointerGetAttribute");
-  polling.pin = find_symbol(driver, "cuMemHostRegister_v2");
+  polling.query = exported_function(driver, "cuStreamQuery");
+  polling.synchronize = exported_function(driver, "cuStreamSynchronize");
+  polling.copy_to_host = exported_function(driver, "cuMemcpyDtoHAsync_v2");
+  polling.pointer_attribute = exported_function(driver, "cuPointerGetAttribute");
+  polling.pin = exported_function(driver, "cuMemHostRegister_v2");
 
-  struct object offload = search_objects(find_symbol(NULL, "__tgt_target_kernel")).holder;
-  void **synchronize = only_pointer_to(polling.synchronize, &offload);
-  void **copy_to_host = only_pointer_to(polling.copy_to_host, &offload);
+  void **synchronize = only_pointer_to(polling.synchronize, &process.offload);
+  void **copy_to_host = only_pointer_to(polling.copy_to_host, &process.offload);
   if (!polling.query || !polling.pointer_attribute || !polling.pin || !synchronize || !copy_to_host)
     return;
   __atomic_store_n(synchronize, poll_and_synchronize, __ATOMIC_RELEASE);

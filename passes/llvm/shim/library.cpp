@@ -2,19 +2,30 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/TargetParser/Triple.h>
 
 using namespace llvm;
+
+static void retarget(Function &F, const Triple &Target) {
+  F.addFnAttr("target-cpu", Target.isRISCV() ? "generic-rv64" : "generic");
+  F.addFnAttr("target-features", Target.isRISCV() ? "+m,+a,+f,+d" : "");
+  F.removeFnAttr("tune-cpu");
+  if (Target.isAArch64())
+    F.addFnAttr("branch-target-enforcement");
+}
 
 extern "C" bool ompforge_link_library(Module *M, const char *Bitcode, size_t Bytes, const char *Prefix) {
   MemoryBufferRef Buffer({Bitcode, Bytes}, Prefix);
   std::unique_ptr<Module> Library = cantFail(parseBitcodeFile(Buffer, M->getContext()));
+  // One object's copy serves the whole program, so it may not take that object's -march.
+  Triple Target(M->getTargetTriple());
+  if (Target.getArch() != Triple(Library->getTargetTriple()).getArch())
+    for (Function &F : *Library)
+      retarget(F, Target);
   Library->setTargetTriple(M->getTargetTriple());
   Library->setDataLayout(M->getDataLayout());
   while (!Library->named_metadata_empty())
     Library->eraseNamedMetadata(&*Library->named_metadata_begin());
-  for (Function &F : *Library)
-    for (const char *Key : {"target-cpu", "target-features", "tune-cpu"})
-      F.removeFnAttr(Key);
   for (GlobalObject &G : Library->global_objects()) {
     if (G.isDeclaration() || G.hasLocalLinkage())
       continue;

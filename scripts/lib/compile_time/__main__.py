@@ -72,14 +72,14 @@ def measure(arguments: argparse.Namespace, folder: Path) -> bool:
         return [kernel for kernel in sizes if any(text in kernel.__name__ for text in arguments.only or [""])]
 
     stopwatch, verdicts = stopwatch_for(arguments), []
-    cost, unit = (stopwatch.plugin_instructions, "G") if arguments.instructions else (stopwatch.plugin_seconds, "s")
+    cost, unit = (
+        (stopwatch.plugin_instructions, "G") if arguments.instructions else (stopwatch.plugin_seconds, "s")
+    )
     if chosen(GROWING):
         print_heading("The plugin alone", f"{unit} at N", f"{unit} at {GROWTH}N")
     for kernel in chosen(GROWING):
         size = max(1, round(GROWING[kernel] * arguments.scale))
-        small, large = (
-            cost(write_source(folder, kernel, n)) for n in [size, GROWTH * size]
-        )
+        small, large = (cost(write_source(folder, kernel, n)) for n in [size, GROWTH * size])
         verdicts.append(print_row(kernel, size, small, large, GROWTH_TARGET))
     if chosen(WHOLE_BUILD):
         print_heading("The whole build", "s stock", "s plugin")

@@ -87,8 +87,6 @@ impl Additions {
                 self.add_for_device_linker(vendor, joined(flag, &plugin));
             }
         }
-        // For `spin`, where the linker drops a weak reference to a library that it was not given.
-        self.link.push("-ldl".into());
         // Clang ignores this flag and compiler caches hash it, so new options or a new plugin recompile.
         let file = plugin.metadata()?;
         self.compile
