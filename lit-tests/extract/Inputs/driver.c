@@ -80,7 +80,9 @@ int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) {
   return wait_for_kernel(to == pinned ? "pinned copy" : "copy"), memcpy(to, from, size), 0;
 }
 int cuMemHostRegister_v2(void *start, size_t size, unsigned flags) { return pinned = start, 0; }
-int cuPointerGetAttribute(void *value, int attribute, void *pointer) { return pointer == pinned ? 0 : INVALID_VALUE; }
+int cuPointerGetAttributes(unsigned count, int *attributes, unsigned **values, void *pointer) {
+  return *values[0] = pointer == pinned, 0;
+}
 
 int cuModuleLoadDataEx(void **module, const char *bytes) {
   const Elf64_Ehdr *header = (const void *)bytes;

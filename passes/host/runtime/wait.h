@@ -16,7 +16,7 @@ struct {
   int (*query)(void *stream);
   int (*synchronize)(void *stream);
   int (*copy_to_host)(void *to, uint64_t from, size_t bytes, void *stream);
-  int (*pointer_attribute)(void *value, int attribute, void *pointer);
+  int (*pointer_attributes)(unsigned count, int *attributes, void **values, void *pointer);
   int (*pin)(void *start, size_t bytes, unsigned flags);
 } polling;
 
@@ -51,11 +51,15 @@ static bool take_staging(void) {
   return staging.is_pinned;
 }
 
+// Asking for a single attribute would be an error, which compute-sanitizer reports.
+static bool is_pageable(void *pointer) {
+  unsigned type = 0;
+  return !polling.pointer_attributes(1, &(int){MEMORY_TYPE}, &(void *){&type}, pointer) && !type;
+}
+
 // A copy into pageable memory sleeps inside the driver, for the kernel and then for itself. Any other does not wait.
 static int poll_and_copy(void *to, uint64_t from, size_t bytes, void *stream) {
-  unsigned type;
-  bool is_pageable = polling.pointer_attribute(&type, MEMORY_TYPE, to);
-  if (!is_pageable || !poll(stream) || bytes > sizeof staging.bytes || !take_staging())
+  if (!is_pageable(to) || !poll(stream) || bytes > sizeof staging.bytes || !take_staging())
     return polling.copy_to_host(to, from, bytes, stream);
   int status = polling.copy_to_host(staging.bytes, from, bytes, stream);
   if (!status)
@@ -89,12 +93,12 @@ void poll_before_sleeping(void) {
   polling.query = exported_function(driver, "cuStreamQuery");
   polling.synchronize = exported_function(driver, "cuStreamSynchronize");
   polling.copy_to_host = exported_function(driver, "cuMemcpyDtoHAsync_v2");
-  polling.pointer_attribute = exported_function(driver, "cuPointerGetAttribute");
+  polling.pointer_attributes = exported_function(driver, "cuPointerGetAttributes");
   polling.pin = exported_function(driver, "cuMemHostRegister_v2");
 
   void **synchronize = only_pointer_to(polling.synchronize, &process.offload);
   void **copy_to_host = only_pointer_to(polling.copy_to_host, &process.offload);
-  if (!polling.query || !polling.pointer_attribute || !polling.pin || !synchronize || !copy_to_host)
+  if (!polling.query || !polling.pointer_attributes || !polling.pin || !synchronize || !copy_to_host)
     return;
   __atomic_store_n(synchronize, poll_and_synchronize, __ATOMIC_RELEASE);
   __atomic_store_n(copy_to_host, poll_and_copy, __ATOMIC_RELEASE);
