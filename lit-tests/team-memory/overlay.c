@@ -6,7 +6,7 @@
 // RUN: %cc --offload-arch=gfx90a -O3 -Rpass=ompforge %s -o %t 2>&1 | FileCheck %s --check-prefix=LDS
 // RUN: %sim-run sm_90,gfx90a %s
 
-// CHECK-COUNT-3: .team{{[0-9]*}} = internal addrspace(3) global [16384 x i8]
+// CHECK-COUNT-5: .team{{[0-9]*}} = internal addrspace(3) global [16384 x i8]
 // LDS-DAG: needs 16384 bytes of LDS
 // LDS-DAG: needs 32768 bytes of LDS
 
@@ -51,6 +51,24 @@ void overlapping(int rounds) {
   }
 }
 
+// No loop, but the first tile is read last.
+void nested(void) {
+#pragma omp target teams num_teams(TEAMS) thread_limit(128)
+  {
+    int *row = rows[omp_get_team_num()], first[N], second[N];
+#pragma omp parallel for
+    // REMARK-DAG: overlay.c:[[@LINE+1]]:{{.*}} 16384 bytes of team memory [OF300]
+    for (int i = 0; i < N; i++) first[i] = i;
+#pragma omp parallel for
+    // REMARK-DAG: overlay.c:[[@LINE+1]]:{{.*}} 16384 bytes of team memory [OF300]
+    for (int i = 0; i < N; i++) second[i] = N - 1 - i;
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) row[i] = second[i * 7 % N];
+#pragma omp parallel for
+    for (int i = 0; i < N; i++) row[i] = 2 * first[row[i]];
+  }
+}
+
 static void check(void) {
   for (int team = 0; team < TEAMS; team++)
     for (int i = 0; i < N; i++) EXPECT(rows[team][i] == 2 * (N - 1 - i * 7 % N)), rows[team][i] = 0;
@@ -59,4 +77,5 @@ static void check(void) {
 int main(void) {
   in_turn(), check();
   overlapping(2), check();
+  nested(), check();
 }
