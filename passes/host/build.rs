@@ -1,6 +1,6 @@
 //! Compiles the host runtime to bitcode with the clang beside `LLVM_CONFIG`.
 
-use ompforge_abi::host::RECORD_VARIABLE;
+use ompforge_abi::host::{MapType, RECORD_VARIABLE};
 use ompforge_options::COPY_RESULTS_VARIABLE;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -17,6 +17,7 @@ fn main() {
         .args(["-O2", "-Wall", "-Werror", "-ffreestanding", "-fPIC", "-fno-stack-protector", "-emit-llvm"])
         .arg(format!("-DCOPY_RESULTS_VARIABLE={COPY_RESULTS_VARIABLE:?}"))
         .arg(format!("-DRECORD_VARIABLE={RECORD_VARIABLE:?}"))
+        .arg(format!("-DMAP_ATTACH={}", MapType::ATTACH))
         .args(["-c", "runtime/runtime.c", "-o"])
         .arg(&bitcode)
         .status();

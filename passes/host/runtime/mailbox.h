@@ -2,7 +2,7 @@
 #pragma once
 #include "system.h"
 
-enum { MOST_DEVICES = 64, DEFAULT_DEVICE = -1, NO_DEVICE = -1, MAP_ATTACH = 0x4000 };
+enum { MOST_DEVICES = 64, DEFAULT_DEVICE = -1, NO_DEVICE = -1 };
 #define TAKEN ((void *)1)
 
 // Where each waits between launches. Null until it is first needed.

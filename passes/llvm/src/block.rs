@@ -1,7 +1,7 @@
 //! Basic blocks.
 
 use crate::sys::core::*;
-use crate::{Block, Function, Op, Value, linked_list, shim};
+use crate::{Block, Function, Op, Value, shim};
 
 impl Block {
     pub(crate) fn value(self) -> Value {
@@ -13,8 +13,7 @@ impl Block {
     }
 
     pub fn instructions(self) -> Vec<Value> {
-        let first = unsafe { LLVMGetFirstInstruction(self.0) };
-        linked_list(first, LLVMGetNextInstruction).into_iter().map(Value).collect()
+        self.lazily().collect()
     }
 
     pub(crate) fn lazily(self) -> impl Iterator<Item = Value> {

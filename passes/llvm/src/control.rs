@@ -131,8 +131,7 @@ impl Value {
     /// Nothing after `last` may use their values.
     pub fn guard_through(self, last: Value, condition: Value) {
         let head = self.block();
-        let guarded = self.split_before();
-        let join = last.next().expect("not a terminator").split_before();
-        branch(head, condition, guarded, join);
+        self.split_before();
+        head.skip_unless(condition, last.next().expect("not a terminator").split_before());
     }
 }

@@ -18,7 +18,7 @@ impl Expression {
             if operands_done {
                 steps.push(value);
             } else if value.is_instruction() && !is_available(value) && seen.insert(value) {
-                if value.has_op(Op::Phi) || value.may_read() || !value.is_speculatable() {
+                if !Expression::can_be_step(value) {
                     return None;
                 }
                 pending.push((value, true));
@@ -26,6 +26,10 @@ impl Expression {
             }
         }
         Some(Expression { result, steps })
+    }
+
+    pub fn can_be_step(instruction: Value) -> bool {
+        !instruction.has_op(Op::Phi) && !instruction.may_read() && instruction.is_speculatable()
     }
 
     /// An expression over a function's arguments alone.

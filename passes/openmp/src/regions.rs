@@ -124,6 +124,11 @@ impl Regions {
         self.outermost.iter().flat_map(|(_, blocks)| blocks).copied()
     }
 
+    /// In the function's order.
+    pub fn sequential_blocks(&self, function: Function) -> impl Iterator<Item = Block> {
+        function.blocks().into_iter().filter(|&block| self.place_of_block(block).level == 0)
+    }
+
     pub fn is_sequential(&self, instruction: Value) -> bool {
         self.place(instruction).level == 0
     }

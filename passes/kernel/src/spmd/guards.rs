@@ -40,8 +40,7 @@ pub fn guard_sequential_parts(rewrite: &mut Rewrite, draft: &Draft) {
         accesses.insert(region.enter, if writes { Access::AllWrite } else { Access::AllRead });
     }
 
-    let is_left = |block: &Block| regions.place_of_block(*block).level == 0 && !in_stretches.contains(block);
-    for block in function.blocks().into_iter().filter(is_left) {
+    for block in regions.sequential_blocks(function).filter(|block| !in_stretches.contains(block)) {
         let runs = runs(&classifier, block);
         let guarded: HashSet<Value> = runs.iter().flatten().copied().collect();
         let reads =

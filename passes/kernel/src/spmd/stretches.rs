@@ -2,7 +2,7 @@
 //! first thread can run alone. One guard then replaces a guard and two barriers for each effect.
 
 use super::kinds::{Classifier, Kind};
-use ompforge_llvm::{Block, Op, Value, reachable};
+use ompforge_llvm::{Block, Expression, Op, Value, reachable};
 use ompforge_openmp::{Draft, Marker, Regions};
 use ompforge_plan::{cost, facts};
 use std::cell::LazyCell;
@@ -150,6 +150,5 @@ fn is_control_flow(instruction: Value) -> bool {
 
 /// A second `freeze` may choose another value, and a slot of team memory is sized by the way to its address.
 fn is_recomputable(instruction: Value) -> bool {
-    let must_stay = matches!(instruction.op(), Some(Op::Phi | Op::Freeze)) || Marker::Memory.is(instruction);
-    !must_stay && !instruction.may_read() && instruction.is_speculatable()
+    Expression::can_be_step(instruction) && !instruction.has_op(Op::Freeze) && !Marker::Memory.is(instruction)
 }

@@ -60,8 +60,7 @@ impl Frame {
 
     pub fn facts(&self, draft: &Draft) -> facts::Frame {
         let regions = Regions::of(draft.function);
-        let sequential =
-            draft.function.blocks().into_iter().filter(|&block| regions.place_of_block(block).level == 0);
+        let sequential = regions.sequential_blocks(draft.function);
         facts::Frame {
             sequential_instructions: sequential.map(|block| block.instructions().len()).sum(),
             slots: self.slots.iter().map(|&(_, slot)| slot).collect(),
