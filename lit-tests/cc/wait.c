@@ -1,11 +1,10 @@
-// From the second launch on, the host polls for a kernel's end before it lets the driver put it to sleep.
+// The host polls for a kernel's end before it lets the driver put it to sleep.
 // A small result comes back through pinned memory.
 // All objects share one copy of that code, which suits any processor and never calls the loader.
 //
 // RUN: %host-ir sm_90 %s -Xarch_host -march=x86-64-v4 | FileCheck %s --check-prefix=IR --implicit-check-not=@dlsym
-// IR:      call i32 @__tgt_target_kernel(
-// IR-NEXT: call void @[[POLL:ompforge_.*_poll_before_sleeping]]()
-// IR:      define linkonce_odr hidden void @[[POLL]]() {{.*}}#[[BASELINE:[0-9]+]]
+// IR:      @llvm.global_ctors = {{.*}} i32 102, ptr @[[INSTALL:ompforge_[0-9a-f]*_install]],
+// IR:      define linkonce_odr hidden void @[[INSTALL]]() {{.*}}#[[BASELINE:[0-9]+]]
 // IR:      attributes #[[BASELINE]] = {{.*}} "target-cpu"="x86-64" "target-features"=
 //
 // RUN: rm -rf %t && mkdir %t && cd %t && %S/../extract/Inputs/build-driver
@@ -15,7 +14,7 @@
 // RUN: %{run} OMP_WAIT_POLICY=active BUSY_POLLS=2000000 ./program | FileCheck %s --check-prefix=POLLS
 // RUN: %cc -O0 -g -no-pie -fno-pic -Xarch_host -mcmodel=large --offload-arch=sm_90 %s -o plain
 // RUN: %{run} ./plain | FileCheck %s --check-prefix=POLLS
-// POLLS:      wait sleeps
+// POLLS:      wait finds the kernel done
 // POLLS-NEXT: wait finds the kernel done
 // POLLS-NEXT: pinned copy finds the kernel done
 // POLLS-NEXT: {{^}}copy finds the kernel done

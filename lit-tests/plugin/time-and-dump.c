@@ -6,6 +6,7 @@
 // RUN: %opt -passes='omp-lds<dump=omp-loops>' -disable-output %t.ll 2>&1 | count 0
 
 // TIME:      ompforge: omp-spmd, omp-loops, omp-team-memory: {{[0-9.]+}} ms
+// TIME-NEXT: ompforge: omp-queue: {{[0-9.]+}} ms
 // TIME-NEXT: ompforge: omp-lds: {{[0-9.]+}} ms
 // TIME-NOT:  ompforge
 

@@ -1,7 +1,9 @@
 //! Compiles the host runtime to bitcode with the clang beside `LLVM_CONFIG`.
 
-use ompforge_abi::host::{MapType, RECORD_VARIABLE};
-use ompforge_options::COPY_RESULTS_VARIABLE;
+use ompforge_abi::Abi;
+use ompforge_abi::host::{MapType, RECORD_VARIABLE, SIMULATOR_PREFIX};
+use ompforge_abi::queueing::{MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE};
+use ompforge_options::{COPY_RESULTS_VARIABLE, NO_QUEUE_VARIABLE};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
@@ -15,9 +17,8 @@ fn main() {
     let bitcode = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("runtime.bc");
     let status = Command::new(Path::new(String::from_utf8_lossy(&folder).trim()).join("clang"))
         .args(["-O2", "-Wall", "-Werror", "-ffreestanding", "-fPIC", "-fno-stack-protector", "-emit-llvm"])
-        .arg(format!("-DCOPY_RESULTS_VARIABLE={COPY_RESULTS_VARIABLE:?}"))
-        .arg(format!("-DRECORD_VARIABLE={RECORD_VARIABLE:?}"))
-        .arg(format!("-DMAP_ATTACH={}", MapType::ATTACH))
+        .arg("-fvisibility=hidden")
+        .args(definitions())
         .args(["-c", "runtime/runtime.c", "-o"])
         .arg(&bitcode)
         .status();
@@ -26,4 +27,28 @@ fn main() {
     let mut hasher = DefaultHasher::new();
     fs::read(bitcode).expect("clang wrote it").hash(&mut hasher);
     println!("cargo::rustc-env=RUNTIME_VERSION={:08x}", hasher.finish() as u32);
+}
+
+/// What the runtime and the passes must agree on.
+fn definitions() -> impl Iterator<Item = String> {
+    let texts = [
+        ("COPY_RESULTS_VARIABLE", COPY_RESULTS_VARIABLE),
+        ("NO_QUEUE_VARIABLE", NO_QUEUE_VARIABLE),
+        ("RECORD_VARIABLE", RECORD_VARIABLE),
+        ("RUNNING_VARIABLE", RUNNING_VARIABLE),
+        ("SIMULATOR_PREFIX", SIMULATOR_PREFIX),
+    ];
+    let [offset, other] = Abi::ALL.map(|abi| abi.configuration.scratch_offset);
+    assert_eq!(offset, other);
+    let numbers = [
+        ("MAP_ATTACH", MapType::ATTACH),
+        ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
+        ("MAP_LITERAL", MapType::LITERAL),
+        ("MAP_PARAMETER", MapType::PARAMETER),
+        ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
+        ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
+        ("SCRATCH_FIELDS_OFFSET", offset),
+    ];
+    let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
+    texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))
 }

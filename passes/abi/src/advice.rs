@@ -6,6 +6,7 @@
 //! Advice must hold for any correct code for the same source, since the link may pick another object's copy
 //! of the kernel, even a stock one.
 
+use crate::queueing::Queueable;
 use std::collections::{BTreeMap, HashMap};
 
 const PREFIX: &str = "ompforge_launch_";
@@ -15,6 +16,8 @@ pub enum Advice {
     Shape(LaunchShape),
     /// The parameters, as bits, that only take the result of a reduction.
     Results(u64),
+    /// This holds only for a kernel that announces itself; see [`crate::queueing`].
+    Queue(Queueable),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,17 +78,25 @@ impl Advice {
                 [3, usual_threads, most_threads, busy_threads]
             }
             Advice::Results(bits) => [4, bits as u32, (bits >> 32) as u32, 0],
+            Advice::Queue(Queueable { pointers, chases, brief_iterations }) => {
+                [5, pointers as u32, (pointers >> 32) as u32, brief_iterations << 1 | u32::from(chases)]
+            }
         }
     }
 
     fn from_numbers([kind, first, second, third]: Numbers) -> Option<Advice> {
         let grid = Grid { threads: first, iterations_per_team: second.max(1), most_teams: third };
+        let bits = u64::from(first) | u64::from(second) << 32;
         Some(Advice::Shape(match kind {
             0 => LaunchShape::Grid(grid),
             1 => LaunchShape::GridOfLoneThreads(grid),
             2 => LaunchShape::SpreadOut { teams: first },
             3 => LaunchShape::Widen { usual_threads: first, most_threads: second, busy_threads: third },
-            4 => return Some(Advice::Results(u64::from(first) | u64::from(second) << 32)),
+            4 => return Some(Advice::Results(bits)),
+            5 => {
+                let (chases, brief_iterations) = (third & 1 == 1, third >> 1);
+                return Some(Advice::Queue(Queueable { pointers: bits, chases, brief_iterations }));
+            }
             _ => return None,
         }))
     }
@@ -113,6 +124,7 @@ mod tests {
             Advice::Shape(LaunchShape::SpreadOut { teams: 7 }),
             Advice::Shape(LaunchShape::Widen { usual_threads: 1, most_threads: 2, busy_threads: 3 }),
             Advice::Results(1 << 63 | 5),
+            Advice::Queue(Queueable { pointers: 1 << 62 | 3, chases: true, brief_iterations: 1 << 23 }),
         ];
         let image: String = all.iter().map(|advice| advice.symbol("k_l1") + "2next").collect();
         assert_eq!(Advice::in_images([image.as_bytes()]), [("k_l1".into(), all.into())].into());

@@ -50,9 +50,15 @@ impl Architecture {
 
     /// Whether a lane can spin until another of its warp has done something.
     pub fn lanes_are_independent(&self) -> bool {
-        let digits =
-            self.processor.strip_prefix("sm_").map(|rest| rest.trim_end_matches(char::is_alphabetic));
-        digits.and_then(|digits| digits.parse::<u32>().ok()) >= Some(70)
+        self.compute_capability() >= Some(70)
+    }
+
+    pub fn has_dependent_launch(&self) -> bool {
+        self.compute_capability() >= Some(90)
+    }
+
+    fn compute_capability(&self) -> Option<u32> {
+        self.processor.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok()
     }
 }
 

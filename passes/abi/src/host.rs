@@ -8,6 +8,30 @@ pub struct Function {
 /// Takes a place in the source, the device, teams, threads, the region and the launch's arguments.
 pub const LAUNCH: Function = Function { name: "__tgt_target_kernel", signature: "ipliipp" };
 
+/// Takes a place, the thread, flags, the bytes of the task and of its shared variables, its entry and the device.
+pub const ALLOCATE_TARGET_TASK: Function =
+    Function { name: "__kmpc_omp_target_task_alloc", signature: "ppiillpl" };
+pub const SUBMIT_TASK: Function = Function { name: "__kmpc_omp_task", signature: "ipip" };
+pub const SUBMIT_TASK_WITH_DEPENDENCES: Function =
+    Function { name: "__kmpc_omp_task_with_deps", signature: "ipipipip" };
+/// Among a task's flags.
+pub const TIED_TASK: i64 = 1;
+pub const THREAD_NUMBER: &str = "__kmpc_global_thread_num";
+pub const SET_INFO_FLAG: &str = "__tgt_set_info_flag";
+/// The runtimes' functions that neither use a device nor meet another thread.
+pub const QUIET_CALLS: &str = "__kmpc_global_thread_num omp_get_thread_num omp_get_num_threads omp_get_max_threads \
+    omp_in_parallel omp_get_default_device omp_get_initial_device omp_get_num_devices";
+
+/// That of the constructor which hands the device code to libomptarget.
+pub const REGISTRATION_PRIORITY: i32 = 101;
+/// The simulator exports the driver's functions under names that start with this.
+pub const SIMULATOR_PREFIX: &str = "ompforge_";
+
+/// Whether a host module's embedded object holds code for an NVIDIA GPU.
+pub fn is_for_nvidia(image: &[u8]) -> bool {
+    memchr::memmem::find(image, b"\0nvptx64").is_some()
+}
+
 /// Makes libomptarget record launches, with device memory only.
 pub const RECORD_VARIABLE: &str = "LIBOMPTARGET_RECORD";
 
@@ -33,11 +57,20 @@ pub struct MapType(pub u64);
 
 impl MapType {
     const TO_AND_FROM: u64 = 3;
-    const PARAMETER: u64 = 0x20;
-    const LITERAL: u64 = 0x100;
+    pub const PARAMETER: u64 = 0x20;
+    pub const LITERAL: u64 = 0x100;
     const IMPLICIT: u64 = 0x200;
+    const CLOSE_PRESENT_AND_HOLD: u64 = 0x3400;
     pub const ATTACH: u64 = 0x4000;
     const PARENT_SHIFT: u32 = 48;
+
+    /// With only these bits, an entry whose data is on the device allocates, copies and attaches nothing.
+    pub const INERT_IF_PRESENT: u64 = MapType::TO_AND_FROM
+        | MapType::PARAMETER
+        | MapType::LITERAL
+        | MapType::IMPLICIT
+        | MapType::CLOSE_PRESENT_AND_HOLD
+        | u64::MAX << MapType::PARENT_SHIFT;
 
     /// The kernel gets the entry's base as it is.
     pub const BY_VALUE: MapType = MapType(MapType::LITERAL | MapType::PARAMETER);
@@ -54,6 +87,10 @@ impl MapType {
     /// Whether the entry maps nothing, but makes the pointer at its base point to the device's copy of its start.
     pub fn is_attachment(self) -> bool {
         self.0 & MapType::ATTACH != 0
+    }
+
+    pub fn is_inert_if_present(self) -> bool {
+        self.0 == MapType::ATTACH || self.0 & !MapType::INERT_IF_PRESENT == 0
     }
 
     pub fn is_member_of(self, entry: usize) -> bool {

@@ -10,6 +10,8 @@ mod calls;
 mod configuration;
 pub mod fingerprint;
 pub mod host;
+pub mod library;
+pub mod queueing;
 mod records;
 pub mod symbol;
 

@@ -43,6 +43,8 @@ pub struct ConfigurationRecord {
     pub max_teams: usize,
     pub scratch_record_bytes: usize,
     pub scratch_records: usize,
+    /// Where those two lie, in bytes.
+    pub scratch_offset: u64,
 }
 
 /// What a kernel gets from libomptarget at each launch, by offset. The IR does not show its layout.
@@ -95,6 +97,7 @@ const LLVM_19: Abi = Abi {
         max_teams: 6,
         scratch_record_bytes: 7,
         scratch_records: 8,
+        scratch_offset: 20,
     },
     launch_record: LaunchRecord { parameter: 0, counters: [0, 4], scratch: 8 },
     launch_arguments: LaunchArguments {
@@ -143,6 +146,7 @@ mod tests {
         let mut end = 0u64;
         let place = |letter| {
             let (size, alignment) = match letter {
+                'b' => (1, 1),
                 'i' => (4, 4),
                 'a' => (12, 4),
                 _ => (8, 8),
@@ -164,6 +168,8 @@ mod tests {
             let letters =
                 [entry.address, entry.name, entry.flags].map(|at| entry.fields.as_bytes()[at as usize]);
             assert_eq!(&letters, b"ppi");
+            let record = &abi.configuration;
+            assert_eq!(by_offset(record.fields)[record.scratch_record_bytes], (record.scratch_offset, 'i'));
         }
     }
 }

@@ -84,7 +84,7 @@ pub fn matches(pattern: &str, symbol: &str) -> bool {
 }
 
 /// The host compile may respell the first number in a kernel's symbol, with as many letters.
-fn after_first_number(symbol: &str) -> Option<&str> {
+pub(crate) fn after_first_number(symbol: &str) -> Option<&str> {
     let rest = symbol.strip_prefix(REGION_PREFIX)?;
     Some(&rest[rest.find('_')?..])
 }

@@ -4,12 +4,14 @@
 
 mod calls;
 mod code;
+mod dependent;
 mod launch_bounds;
 pub mod rounding;
 mod target;
 
 pub use calls::{depends_on_geometry, is_math_library};
 pub use code::Scope;
+pub use dependent::wait_for_previous_kernel;
 pub use launch_bounds::{LaunchBounds, set_launch_bounds};
 pub use target::{
     Target, architecture_of, flag_for_plugin_in_link, has_variable_length_arrays, is_gpu_module,
@@ -17,5 +19,11 @@ pub use target::{
 };
 
 /// Both vendors number these alike.
+pub const GLOBAL_ADDRESS_SPACE: u32 = 1;
 pub const SHARED_ADDRESS_SPACE: u32 = 3;
 pub const CONSTANT_ADDRESS_SPACE: u32 = 4;
+
+/// Whether a pointer in this space can lead to memory outside the launch.
+pub fn is_global_or_generic(address_space: u32) -> bool {
+    address_space <= GLOBAL_ADDRESS_SPACE
+}

@@ -4,7 +4,7 @@
 #include "system.h"
 
 enum { PT_LOAD = 1, PT_DYNAMIC = 2, PT_GNU_RELRO = 0x6474e552, PF_W = 2, STT_FUNC = 2 };
-enum { DT_HASH = 4, DT_STRTAB = 5, DT_SYMTAB = 6, DT_SONAME = 14, DT_GNU_HASH = 0x6ffffef5 };
+enum { DT_NEEDED = 1, DT_HASH = 4, DT_STRTAB = 5, DT_SYMTAB = 6, DT_SONAME = 14, DT_GNU_HASH = 0x6ffffef5 };
 
 struct segment {
   uint32_t type, flags;
@@ -37,13 +37,20 @@ static bool has_in_segment(const struct object *object, uint32_t type, const voi
   return false;
 }
 
-// Zero if it has no such entry.
-static uint64_t dynamic_entry(const struct object *object, uint64_t tag) {
+// Pairs of a tag and a value, up to a tag of zero.
+static const uint64_t *dynamic_entries(const struct object *object) {
+  static const uint64_t none[2];
   for (int i = 0; i < object->segment_count; i++)
     if (object->segments[i].type == PT_DYNAMIC)
-      for (const uint64_t *entry = (void *)(object->base + object->segments[i].address); entry[0]; entry += 2)
-        if (entry[0] == tag)
-          return entry[1];
+      return (void *)(object->base + object->segments[i].address);
+  return none;
+}
+
+// Zero if it has no such entry.
+static uint64_t dynamic_entry(const struct object *object, uint64_t tag) {
+  for (const uint64_t *entry = dynamic_entries(object); entry[0]; entry += 2)
+    if (entry[0] == tag)
+      return entry[1];
   return 0;
 }
 
@@ -61,27 +68,54 @@ static const char *after(const char *prefix, const char *text) {
   return text;
 }
 
-static uint32_t symbol_count(const struct object *object) {
-  const uint32_t *hash = dynamic_table(object, DT_HASH), *gnu = dynamic_table(object, DT_GNU_HASH);
-  if (hash || !gnu)
-    return hash ? hash[1] : 0;
-  // The last symbol ends the chain of the highest bucket.
-  uint32_t bucket_count = gnu[0], first = gnu[1], last = 0;
+static bool is_same(const char *text, const char *other) {
+  const char *rest = after(text, other);
+  return rest && !*rest;
+}
+
+static const char *name_at(const struct object *object, uint64_t offset) {
+  return offset ? (const char *)dynamic_table(object, DT_STRTAB) + offset : "";
+}
+
+static const char *soname(const struct object *object) { return name_at(object, dynamic_entry(object, DT_SONAME)); }
+
+// Some of an object's dynamic symbols, by number.
+struct range {
+  uint32_t start, end;
+};
+
+// Those among which a definition of `name` would be. Only GNU's table narrows them down.
+static struct range candidates(const struct object *object, const char *name) {
+  const uint32_t *plain = dynamic_table(object, DT_HASH), *gnu = dynamic_table(object, DT_GNU_HASH);
+  if (!gnu)
+    return (struct range){0, plain ? plain[1] : 0};
+  uint32_t bucket_count = gnu[0], first_hashed = gnu[1], hash = 5381;
   const uint32_t *buckets = gnu + 4 + 2 * gnu[2], *chains = buckets + bucket_count;
-  for (uint32_t i = 0; i < bucket_count; i++)
-    last = buckets[i] > last ? buckets[i] : last;
-  while (last >= first && !(chains[last - first] & 1))
+  for (; *name; name++)
+    hash = 33 * hash + (uint8_t)*name;
+  uint32_t start = buckets[hash % bucket_count], last = start;
+  while (start && !(chains[last - first_hashed] & 1))
     last++;
-  return last + 1;
+  return (struct range){start, start ? last + 1 : 0};
+}
+
+static const struct symbol *find_symbol(const struct object *object, struct range range, const char *name) {
+  const struct symbol *symbols = dynamic_table(object, DT_SYMTAB);
+  const char *names = dynamic_table(object, DT_STRTAB);
+  for (uint32_t i = range.start; i < range.end; i++)
+    if (is_same(name, names + symbols[i].name))
+      return &symbols[i];
+  return NULL;
 }
 
 static void *exported_function(const struct object *object, const char *name) {
-  const struct symbol *symbols = dynamic_table(object, DT_SYMTAB);
-  const char *names = dynamic_table(object, DT_STRTAB);
-  for (uint32_t i = 0, count = symbol_count(object); i < count; i++) {
-    const char *rest = after(name, names + symbols[i].name);
-    if (rest && !*rest && symbols[i].section && (symbols[i].kind & 15) == STT_FUNC)
-      return (void *)(object->base + symbols[i].address);
-  }
-  return NULL;
+  const struct symbol *symbol = find_symbol(object, candidates(object, name), name);
+  return symbol && symbol->section && (symbol->kind & 15) == STT_FUNC ? (void *)(object->base + symbol->address) : NULL;
+}
+
+// Whether it defines or imports `name`. GNU's table leaves most imports out, and lists them first.
+static bool mentions(const struct object *object, const char *name) {
+  const uint32_t *gnu = dynamic_table(object, DT_GNU_HASH);
+  return find_symbol(object, candidates(object, name), name) ||
+         (gnu && find_symbol(object, (struct range){0, gnu[1]}, name));
 }

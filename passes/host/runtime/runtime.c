@@ -1,5 +1,7 @@
 // The host runtime. The plugin holds it as bitcode, and links what a module calls into that module.
-// What is not `static` exists once in each program or shared library.
+// Each program and shared library has one copy. The first to start serves the process: see service.h.
+#include "install.h"
 #include "mailbox.h"
+#include "observers.h"
 #include "spin.h"
-#include "wait.h"
+#include "tasks.h"

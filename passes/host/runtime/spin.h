@@ -5,7 +5,7 @@
 // A primary context always has MAP_HOST. It is not among the flags that one can ask for.
 enum { SCHEDULE_SPIN = 1, SCHEDULE_MASK = 7, MAP_HOST = 8 };
 
-struct {
+static struct {
   bool is_claimed, is_found;
   int (*get_device)(int *device);
   int (*get_state)(int device, unsigned *flags, int *is_active);

@@ -29,7 +29,7 @@ fn follow<T>(offload: &Offload, pass: Pass, pick: fn(Advice) -> Option<T>, apply
         if due.is_empty() {
             continue;
         }
-        if !launch.has_known_layout() {
+        if !launch.has_known_layout {
             let text = format!("launch left as it was: {}", UnknownShape("its argument record"));
             launch.call.function().diagnose(
                 Diagnostic::Missed,

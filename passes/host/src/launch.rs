@@ -4,6 +4,7 @@ use ompforge_abi::host::{LAUNCH, MapType, NO_WAIT};
 use ompforge_abi::symbol::kernel_of_region_id;
 use ompforge_abi::{Abi, LaunchArguments};
 use ompforge_llvm::{Builder, LLVM_VERSION, Module, Op, Value};
+use std::cell::Cell;
 
 pub const ABI: &Abi = Abi::of(LLVM_VERSION);
 pub const FIELDS: &LaunchArguments = &ABI.launch_arguments;
@@ -12,6 +13,10 @@ pub const FIELDS: &LaunchArguments = &ABI.launch_arguments;
 pub struct Launch {
     pub call: Value,
     pub kernel: String,
+    /// Whether the call and its argument record are those that [`FIELDS`] describes.
+    pub has_known_layout: bool,
+    /// The first call of the code that gives it a mailbox.
+    pub mailbox_device: Cell<Option<Value>>,
 }
 
 impl Launch {
@@ -21,13 +26,18 @@ impl Launch {
             let [.., region, _] = (call.callee() == Some(launcher)).then(|| call.arguments())?[..] else {
                 return None;
             };
-            Some(Launch { call, kernel: kernel_of_region_id(&region.name())?.into() })
+            let launch = Launch {
+                call,
+                kernel: kernel_of_region_id(&region.name())?.into(),
+                has_known_layout: false,
+                mailbox_device: Cell::new(None),
+            };
+            Some(Launch { has_known_layout: launch.matches_fields(), ..launch })
         };
         launcher.value().users().into_iter().filter_map(read).collect()
     }
 
-    /// Whether the call and its argument record are those that [`FIELDS`] describes.
-    pub fn has_known_layout(&self) -> bool {
+    fn matches_fields(&self) -> bool {
         let is_record =
             |record: Value| record.has_op(Op::Alloca) && record.allocated_type().has_fields(FIELDS.fields);
         self.call.signature().eq(LAUNCH.signature.chars())
@@ -46,11 +56,24 @@ impl Launch {
 
     /// The types of the maps, if the call waits for its kernel and no user-defined mapper adds more.
     pub fn final_maps(&self) -> Option<Vec<MapType>> {
-        let waits = self.call.has_op(Op::Call) && self.stored(FIELDS.flags)?.as_int()? & NO_WAIT == 0;
+        self.maps().filter(|_| self.call.has_op(Op::Call) && self.waits() == Some(true))
+    }
+
+    /// Whether it is a `nowait` region that copies nothing if its data is on the device.
+    pub fn is_task_without_copies(&self) -> bool {
+        let is_inert = |maps: Vec<MapType>| maps.iter().all(|each| each.is_inert_if_present());
+        self.waits() == Some(false) && self.maps().is_some_and(is_inert)
+    }
+
+    fn waits(&self) -> Option<bool> {
+        Some(self.stored(FIELDS.flags)?.as_int()? & NO_WAIT == 0)
+    }
+
+    fn maps(&self) -> Option<Vec<MapType>> {
         let types = self.stored(FIELDS.types)?.as_global()?.fixed_contents()?;
         let types =
             (0..).map_while(|index| types.element(index)).map(|ty| Some(MapType(ty.as_int()? as u64)));
-        (waits && self.stored(FIELDS.mappers)?.is_zero()).then(|| types.collect())?
+        self.stored(FIELDS.mappers)?.is_zero().then(|| types.collect())?
     }
 
     /// What clang stores in a field right before the call.

@@ -46,7 +46,8 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
         (0..types.len()).filter(|&each| types[each].is_attachment()).map(load).collect();
 
     let is_late = b.i64(ABI.maps_declared_variables_late.into());
-    let device = runtime::call(&b, &MAILBOX_DEVICE, &[launch.device(), is_late]);
+    let device = runtime::call(&b, &MAILBOX_DEVICE, &[launch.device(), is_late, b.i64(0)]);
+    launch.mailbox_device.set(Some(device));
     let count = b.i64(types.len() as u64);
     let is_unmapped = |b: &Builder, entry, start, bytes| {
         let arguments = [starts, sizes, type_list, count, entry, start, bytes, device];
@@ -79,6 +80,11 @@ pub fn use_mailbox(launch: &Launch, parameters: u64) {
         variables.iter().enumerate().for_each(|(slot, variable)| variable.collect(b, mailbox, slot));
         runtime::call(b, &MAILBOX_RETURN, &[device, mailbox]);
     });
+}
+
+/// Lets the runtime remember that a variable is not mapped, until the next drain.
+pub fn note_queued(launch: &Launch) {
+    launch.mailbox_device.get().inspect(|call| call.set_operand(2, call.ty().constant(1)));
 }
 
 fn suitable_entries(types: &[MapType], parameters: u64) -> Vec<usize> {

@@ -4,7 +4,7 @@
 //! planned once the step before has been emitted, because simplification dissolves most of them.
 
 use crate::team::Rewrite;
-use crate::{bind, loops, memory, races, reduce, spmd};
+use crate::{bind, loops, memory, queueing, races, reduce, spmd};
 use ompforge_abi::Advice;
 use ompforge_gpu::{LaunchBounds, Target, architecture_of};
 use ompforge_llvm::Op;
@@ -69,6 +69,9 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     let results = reductions.mailbox.map(|mailbox| Advice::Results(mailbox.parameters()));
     shapes.chain(results).for_each(|advice| kernel.advise_host(advice));
     draft.commit(&binding.configuration);
+    if options.enabled(Pass::Queue) {
+        queueing::nominate(kernel.function, cost::brief_iterations(&known, card));
+    }
     rewrite.report(kernel.function);
     Ok(LaunchBounds { threads: is_resized.then(|| configuration.largest_team()), registers })
 }

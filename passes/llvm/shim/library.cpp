@@ -27,11 +27,13 @@ extern "C" bool ompforge_link_library(Module *M, const char *Bitcode, size_t Byt
   while (!Library->named_metadata_empty())
     Library->eraseNamedMetadata(&*Library->named_metadata_begin());
   for (GlobalObject &G : Library->global_objects()) {
-    if (G.isDeclaration() || G.hasLocalLinkage())
+    if (G.isDeclaration() || G.hasPrivateLinkage())
       continue;
+    // What is static merges too, or each object would leave a dead copy of it.
+    bool IsShared = !G.hasLocalLinkage() && G.hasDefaultVisibility();
     G.setName(Prefix + G.getName().str());
     G.setLinkage(GlobalValue::LinkOnceODRLinkage);
-    G.setVisibility(GlobalValue::HiddenVisibility);
+    G.setVisibility(IsShared ? GlobalValue::DefaultVisibility : GlobalValue::HiddenVisibility);
     G.setComdat(Library->getOrInsertComdat(G.getName()));
     // Inlining would copy it to every launch.
     if (auto *F = dyn_cast<Function>(&G))

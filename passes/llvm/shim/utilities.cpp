@@ -99,6 +99,8 @@ BasicBlock *ompforge_split_before(Instruction *I) { return I->getParent()->split
 
 BasicBlock *ompforge_split_edge(BasicBlock *From, BasicBlock *To) { return SplitEdge(From, To); }
 
+BasicBlock *ompforge_split_edges(BasicBlock *From, BasicBlock *To) { return SplitBlockPredecessors(To, From, ""); }
+
 void ompforge_remove_predecessor(BasicBlock *Block, BasicBlock *Gone) { Block->removePredecessor(Gone, true); }
 
 void ompforge_move_before(Instruction *I, Instruction *Next) {

@@ -54,6 +54,11 @@ impl Block {
         Block(unsafe { shim::ompforge_split_edge(self.0, to.0) })
     }
 
+    /// The same for all the edges from here to `to`, of which a switch may have several.
+    pub fn split_edges(self, to: Block) -> Block {
+        Block(unsafe { shim::ompforge_split_edges(self.0, to.0) })
+    }
+
     /// Sends the one edge to `old` to `new` instead. The caller completes the phis of `new`.
     pub fn redirect(self, old: Block, new: Block) {
         unsafe { shim::ompforge_remove_predecessor(old.0, self.0) };

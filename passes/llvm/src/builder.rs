@@ -244,6 +244,16 @@ impl Builder {
         Value(unsafe { LLVMBuildCall2(self.raw(), ty.0, callee.0, list, count, UNNAMED) })
     }
 
+    /// Inline assembly with no operands, across which no access to memory moves.
+    pub fn ordered_assembly(&self, text: &str) {
+        let (ty, clobbers) = (self.module().function_type("v"), "~{memory}");
+        let dialect = crate::sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let [(text, length), (clobbers, count)] =
+            [text, clobbers].map(|each| (each.as_ptr() as _, each.len()));
+        let assembly = unsafe { LLVMGetInlineAsm(ty.0, text, length, clobbers, count, 1, 0, dialect, 0) };
+        self.call_pointer(ty, Value(assembly), &[]);
+    }
+
     pub fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Value {
         self.call(self.module().intrinsic(name, overloads), arguments)
     }

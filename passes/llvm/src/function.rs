@@ -168,6 +168,10 @@ impl Function {
             .for_each(|flag| unsafe { LLVMRemoveEnumAttributeAtIndex(self.0.0, ON_FUNCTION, flag_id(flag)) });
     }
 
+    pub fn parameter_has_flag(self, parameter: usize, flag: &str) -> bool {
+        !unsafe { LLVMGetEnumAttributeAtIndex(self.0.0, parameter as u32 + 1, flag_id(flag)) }.is_null()
+    }
+
     /// Withdraws the promise that only this parameter reaches its memory.
     pub fn remove_no_alias(self, parameter: usize) {
         unsafe { LLVMRemoveEnumAttributeAtIndex(self.0.0, parameter as u32 + 1, flag_id("noalias")) }
@@ -236,6 +240,6 @@ impl Function {
     }
 }
 
-fn flag_id(flag: &str) -> u32 {
+pub(crate) fn flag_id(flag: &str) -> u32 {
     unsafe { LLVMGetEnumAttributeKindForName(flag.as_ptr().cast(), flag.len()) }
 }

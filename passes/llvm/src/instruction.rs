@@ -165,6 +165,23 @@ impl Value {
         matches!(self.op(), Some(Op::Call | Op::Invoke | Op::CallBr))
     }
 
+    /// Whether the back end may, or must, make it a jump.
+    pub fn is_tail_call(self) -> bool {
+        self.has_op(Op::Call) && unsafe { LLVMIsTailCall(self.0) } != 0
+    }
+
+    /// Says that the call is seldom made.
+    pub fn mark_cold(self) {
+        let cold =
+            unsafe { LLVMCreateEnumAttribute(self.ty().context(), crate::function::flag_id("cold"), 0) };
+        unsafe { LLVMAddCallSiteAttribute(self.0, crate::sys::LLVMAttributeFunctionIndex, cold) }
+    }
+
+    /// Calls a copy of the callee instead.
+    pub fn set_callee(self, copy: Function) {
+        self.set_operand(self.operands().len() - 1, copy.value());
+    }
+
     pub fn clear_tail_mark(self) {
         if self.has_op(Op::Call) {
             unsafe { LLVMSetTailCall(self.0, 0) }

@@ -17,6 +17,7 @@ mod global;
 mod handles;
 mod hoist;
 mod instruction;
+mod linkage;
 mod module;
 pub mod plugin;
 mod pointer;

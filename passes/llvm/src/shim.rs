@@ -23,6 +23,7 @@ unsafe extern "C" {
     pub fn ompforge_retarget_call(call: ValueRef, target: ValueRef);
     pub fn ompforge_split_before(instruction: ValueRef) -> BlockRef;
     pub fn ompforge_split_edge(from: BlockRef, to: BlockRef) -> BlockRef;
+    pub fn ompforge_split_edges(from: BlockRef, to: BlockRef) -> BlockRef;
     pub fn ompforge_remove_predecessor(block: BlockRef, gone: BlockRef);
     pub fn ompforge_move_before(instruction: ValueRef, next: ValueRef);
     pub fn ompforge_position_builder(builder: LLVMBuilderRef, next: ValueRef);

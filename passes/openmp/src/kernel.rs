@@ -71,6 +71,13 @@ impl Kernel {
         self.environment.value()
     }
 
+    /// Those that stand for the region's variables.
+    pub fn region_parameters(&self) -> Vec<Value> {
+        let mut parameters = self.function.parameters();
+        parameters.remove(ABI.launch_record.parameter);
+        parameters
+    }
+
     pub fn advise_host(&self, advice: Advice) {
         self.publish(&advice.symbol(&self.function.name()));
     }

@@ -3,15 +3,10 @@
 //! ISO C reserves its own library's names, and all that start with two underscores. POSIX's, such as
 //! `stat` or `y1`, are the program's to use.
 
+use ompforge_abi::library::is_math;
 use ompforge_gpu::is_math_library;
 use ompforge_llvm::{Function, Op, Uses, Value};
 
-/// Each has a form with `f` at its end, too.
-const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 \
-    fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb \
-    lrint lround modf nan nearbyint nextafter pow remainder remquo rint round scalbln scalbn sin sinh sqrt tan \
-    tanh tgamma trunc cabs";
-const INTEGER_MATH: [&str; 3] = ["abs", "labs", "llabs"];
 const HEAP: [&str; 5] = ["malloc", "calloc", "realloc", "aligned_alloc", "free"];
 /// None of these calls back into the program.
 const OTHERS: &str = "abort exit memchr memcmp memcpy memmove memset strcat strchr strcmp strcpy strlen strncat \
@@ -33,17 +28,13 @@ impl Library {
         if !(is_math_library(&name) || callee.is_declaration()) {
             return None;
         }
-        let is_in = |list: &str, name: &str| list.split(' ').any(|each| each == name);
-        let is_math = is_math_library(&name)
-            || INTEGER_MATH.contains(&name.as_str())
-            || is_in(MATH, &name)
-            || name.strip_suffix('f').is_some_and(|stem| is_in(MATH, stem));
+        let is_math = is_math_library(&name) || is_math(&name);
         let has_pointers =
             call.ty().is_pointer() || call.arguments().iter().any(|each| each.ty().is_pointer());
         match is_math {
             true => Some(if has_pointers { Library::Other } else { Library::Arithmetic }),
             false if HEAP.contains(&name.as_str()) => Some(Library::Heap),
-            false => is_in(OTHERS, &name).then_some(Library::Other),
+            false => OTHERS.split(' ').any(|each| each == name).then_some(Library::Other),
         }
     }
 }

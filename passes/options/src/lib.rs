@@ -13,6 +13,8 @@ pub const ENVIRONMENT_VARIABLE: &str = "OMPFORGE_OPTIONS";
 pub const IN_LINK_VARIABLE: &str = "OMPFORGE_IN_DEVICE_LINK";
 /// When set while a program runs, libomptarget copies its reduction variables as it does without the plugin.
 pub const COPY_RESULTS_VARIABLE: &str = "OMPFORGE_COPY_RESULTS";
+/// When set while a program runs, every region waits for its kernel, as with `omp-queue` disabled.
+pub const NO_QUEUE_VARIABLE: &str = "OMPFORGE_NO_QUEUE";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {
@@ -22,11 +24,12 @@ pub enum Pass {
     TeamMemory,
     Lds,
     FpStrict,
+    Queue,
 }
 
 impl Pass {
-    pub const ALL: [Pass; 6] =
-        [Pass::Spmd, Pass::Loops, Pass::Reduce, Pass::TeamMemory, Pass::Lds, Pass::FpStrict];
+    pub const ALL: [Pass; 7] =
+        [Pass::Spmd, Pass::Loops, Pass::Reduce, Pass::TeamMemory, Pass::Lds, Pass::FpStrict, Pass::Queue];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -36,6 +39,7 @@ impl Pass {
             Pass::TeamMemory => "omp-team-memory",
             Pass::Lds => "omp-lds",
             Pass::FpStrict => "omp-fp-strict",
+            Pass::Queue => "omp-queue",
         }
     }
 }

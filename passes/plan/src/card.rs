@@ -35,6 +35,9 @@ pub struct InliningTuning {
 pub struct LoopTuning {
     /// In instructions before optimization: only memory limits the speed of such a body.
     pub light_weight: usize,
+    /// So many iterations of a light body, or of any other with no loop, take about as long as waking a thread.
+    pub brief_light_iterations: u32,
+    pub brief_iterations: u32,
     /// In instructions: such a body has too few loads in flight unless iterations overlap.
     pub small_body: usize,
     /// For a short loop that fills an array. More would cost registers, and leave more iterations over.
@@ -158,6 +161,8 @@ const NVIDIA: Card = Card {
     },
     loops: LoopTuning {
         light_weight: 100,
+        brief_light_iterations: 1 << 23,
+        brief_iterations: 1 << 22,
         small_body: 40,
         short_unrolling: 4,
         near_bytes: 32,

@@ -10,6 +10,7 @@ use ompforge_options::Pass;
 use {ompforge_host as host, ompforge_lds as lds};
 
 const START: &[Stage] = &[Named, CompileStart];
+const END: &[Stage] = &[Named, CompileEnd];
 const KERNEL_PASSES: &[Pass] = &kernel::PASSES;
 
 const fn step(stages: &'static [Stage], side: Side, role: Role, run: fn(&Run) -> bool) -> Step {
@@ -35,9 +36,14 @@ pub const STEPS: &[Step] = &[
     step(START, Host, Is(&[Pass::Loops]), |it| host::shape_launches(it.offload())),
     step(START, Host, Is(&[Pass::Reduce]), |it| host::use_mailboxes(it.offload())),
     step(START, Host, Always, |it| host::name_kernels_after_configurations(it.offload())),
-    step(START, Host, Serves(KERNEL_PASSES), |it| !it.options.spin && host::poll_before_sleeping(it.offload())),
+    step(START, Host, Serves(KERNEL_PASSES), |it| host::install_runtime(it.offload())),
     step(START, Host, Always, |it| it.options.spin && host::always_spin(it.offload())),
-    step(START, Host, Always, |it| host::link_runtime(it.module)),
+    step(START, Host, Is(&[Pass::Queue]), |it| host::offer_launches(it.offload())),
+
+    // These come when no pass will inline a call.
+    step(END, Device, Is(&[Pass::Queue]), |it| kernel::prepare_for_queue(it.module)),
+    step(END, Host, Always, |it| host::insert_drains(it.module)),
+    step(END, Host, Always, |it| host::link_runtime(it.module)),
 
     // These guard rewritten code against LLVM's later passes and the link.
     step(&[CompileStart], Device, Serves(KERNEL_PASSES), |it| shelter::choose(it.module, &kernel::waiting_for_link(it.module))),

@@ -54,4 +54,8 @@ pub enum Feature {
     AttachedPointer,
     /// A build with the host's copy of each kernel
     HostFallback,
+    /// A loop of small kernels on data that stays on the device, with host code between them
+    TimeSteps,
+    /// Memory that a kernel writes and the host reads with no copy
+    PinnedMemory,
 }

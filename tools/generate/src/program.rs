@@ -43,6 +43,9 @@ pub enum Home {
     Weak,
     /// In the file that its caller is not in.
     OtherFile,
+    /// These run on the host only, and may launch kernels.
+    Host,
+    HostInOtherFile,
 }
 
 /// What the code beside it needs or allows.
@@ -98,7 +101,7 @@ impl Node {
     }
 
     pub fn is_kernel(&self) -> bool {
-        matches!(self, Node::Directive(name, _) if name.starts_with("target") && name != "target update")
+        matches!(self, Node::Directive(name, _) if name.starts_with("target") && !name.ends_with("update") && !name.ends_with("data"))
     }
 }
 
@@ -117,7 +120,7 @@ impl Program {
     }
 
     pub fn has_second_file(&self) -> bool {
-        self.functions().any(|function| function.home == Home::OtherFile)
+        self.functions().any(|function| matches!(function.home, Home::OtherFile | Home::HostInOtherFile))
     }
 
     /// The names that no other program in its binary may define.
@@ -125,8 +128,10 @@ impl Program {
         self.functions().filter_map(|function| function.name.strip_prefix('@')).collect()
     }
 
-    /// It sets the environment, or tests a process's first launch.
+    /// It sets the environment, tests a process's first launch, or queues best on a device that no other thread has used.
     pub fn needs_own_process(&self) -> bool {
-        !self.environment.is_empty() || self.nodes().any(|node| matches!(node, Node::Global(..)))
+        !self.environment.is_empty()
+            || self.features.contains(&Feature::TimeSteps)
+            || self.nodes().any(|node| matches!(node, Node::Global(..)))
     }
 }

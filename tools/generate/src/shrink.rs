@@ -132,7 +132,9 @@ fn simplified(program: &Program, index: usize) -> Option<Program> {
             .map(|at| Node::Directive(name.clone(), [&clauses[..at], &clauses[at + 1..]].concat()))
             .collect(),
         Node::Conditional(_, body) => vec![Node::Block(String::new(), body.clone())],
-        Node::Function(function) if function.home != Home::Static => {
+        Node::Function(function)
+            if !matches!(function.home, Home::Static | Home::Host | Home::HostInOtherFile) =>
+        {
             vec![Node::Function(Function { home: Home::Static, ..function.clone() })]
         }
         _ => Vec::new(),

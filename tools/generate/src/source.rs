@@ -50,21 +50,26 @@ impl Source {
             }
             cases += &format!("    return compare(offload{seed}, serial{seed}, {words});\n");
         }
-        let Printer { declarations, files: [main, second], launches, .. } = printer;
+        let Printer { declarations, files: [main, second], host, launches, .. } = printer;
         let first = programs.first().map_or(0, |program| program.seed);
         let harness =
             include_str!("prelude/harness.h").replace("CASES\n", &cases).replace("FIRST", &first.to_string());
-        let mut body = [main, unowned(&harness)].concat();
-        if !second.is_empty() {
+        let mut body = [main, host.main, unowned(&harness)].concat();
+        if !second.is_empty() || !host.second.is_empty() {
             let switch =
                 "\n// Compile this text once more with -DSECOND_FILE, and link the two.\n#ifdef SECOND_FILE";
-            body = [unowned(switch), on_device(second), unowned("#else"), body, unowned("#endif")].concat();
+            body =
+                [unowned(switch), on_device(second), host.second, unowned("#else"), body, unowned("#endif")]
+                    .concat();
         }
         let mentions = |word: &&str| body.iter().any(|line| line.text.contains(word));
         let helpers = HELPERS.iter().filter(|(_, words)| words.iter().any(mentions));
         let prelude =
             helpers.fold(include_str!("prelude/common.h").to_string(), |all, (text, _)| all + "\n" + text);
-        Source { lines: [unowned(&prelude), on_device(declarations), body].concat(), launches }
+        Source {
+            lines: [unowned(&prelude), on_device(declarations), host.declarations, body].concat(),
+            launches,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -99,6 +104,14 @@ enum Version {
     Serial,
 }
 
+/// They stand outside `declare target`.
+#[derive(Default)]
+struct HostFunctions {
+    declarations: Vec<Line>,
+    main: Vec<Line>,
+    second: Vec<Line>,
+}
+
 #[derive(Default)]
 struct Printer {
     version: Version,
@@ -109,6 +122,7 @@ struct Printer {
     /// The current program's functions and variables in the main file.
     definitions: Vec<Line>,
     files: [Vec<Line>; 2],
+    host: HostFunctions,
     launches: Vec<Launches>,
 }
 
@@ -191,12 +205,19 @@ impl Printer {
         let (kind, file) = match home {
             _ if self.version == Version::Serial => ("static", MAIN_FILE),
             Home::Static => ("static", callers_file),
+            Home::Host => ("__attribute__((noinline))", MAIN_FILE),
+            Home::HostInOtherFile => ("extern", SECOND_FILE),
             Home::NoInline => ("__attribute__((noinline)) static", callers_file),
             Home::Weak => ("__attribute__((weak))", callers_file),
             // Hidden, or the host's libraries would call a function named `stat` in place of their own.
             Home::OtherFile => ("__attribute__((visibility(\"hidden\")))", SECOND_FILE - callers_file),
         };
         let header = format!("{kind} {signature}");
+        if self.version == Version::Offload && matches!(home, Home::Host | Home::HostInOtherFile) {
+            self.host.declarations.push(self.line(0, &format!("{header};")));
+            let lines = self.block(&header, body, 0, file);
+            return if file == MAIN_FILE { &mut self.host.main } else { &mut self.host.second }.extend(lines);
+        }
         if file != callers_file {
             self.declarations.push(self.line(0, &format!("{header};")));
         }

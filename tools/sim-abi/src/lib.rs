@@ -28,6 +28,7 @@ pub struct Kernel {
     pub name: *const c_char,
     /// Runs one thread, given the kernel's arguments.
     pub entry: unsafe extern "C" fn(*const u64),
+    pub parameter_count: u64,
     /// 1 for AMD, 0 for NVIDIA.
     pub amd: u64,
     /// 1 if the code reports its accesses and fences to the checker.

@@ -117,6 +117,7 @@ pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], program: &Program) {
         let fields = [
             module.add_string(&name),
             add_entry(runtime, body),
+            number(64, body.parameter_count().into()),
             number(64, kernel.amd.into()),
             number(64, program.checked.into()),
             number(64, program.llvm_major.into()),

@@ -1,5 +1,5 @@
 //! Translates the inline PTX in libdevice and the OpenMP runtime: single floating-point instructions,
-//! `nanosleep`, and the multi-word integer arithmetic of trigonometric range reduction.
+//! `nanosleep`, `griddepcontrol`, and the multi-word integer arithmetic of trigonometric range reduction.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,8 @@ pub fn translate(runtime: &Runtime, call: Value, text: &str) -> Result<Value> {
         statements.map(words).filter(|words| words.first().is_some_and(|&first| first != ".reg")).collect();
     let arguments = call.arguments();
     let result = match statements.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] {
-        [] if call.first_use().is_none() => Some(call),
+        // A kernel starts only when the one before it has ended.
+        [] | [["griddepcontrol.wait"]] if call.first_use().is_none() => Some(call),
         [["nanosleep.u32", _]] => Some(runtime.call("nvvm_nanosleep", call.ty(), &[])),
         [[name, operands @ ..]] if name.ends_with(".f32") || name.ends_with(".f64") => {
             let in_order =

@@ -38,6 +38,8 @@ pub struct Allocation {
     pub range: Range<u64>,
     pub origin: Origin,
     pub freed: bool,
+    /// Whether the host may touch it too.
+    pub is_pinned: bool,
 }
 
 impl Allocation {
@@ -52,9 +54,17 @@ pub fn allocate(bytes: usize, origin: Origin) -> *mut u8 {
         return ptr::null_mut();
     }
     let start = outer as u64 + origin.margin();
-    let allocation = Allocation { range: start..start + bytes as u64, origin, freed: false };
+    let allocation =
+        Allocation { range: start..start + bytes as u64, origin, freed: false, is_pinned: false };
     BLOCKS.lock().unwrap().by_margin_start.insert(outer as u64, allocation);
     start as *mut u8
+}
+
+/// Returns `memory`.
+pub fn pin(memory: *mut u8) -> *mut u8 {
+    let outer = (memory as u64).wrapping_sub(Origin::Host.margin());
+    BLOCKS.lock().unwrap().by_margin_start.entry(outer).and_modify(|block| block.is_pinned = true);
+    memory
 }
 
 /// The block that holds `address`, if only in a margin.

@@ -11,6 +11,7 @@ const SPMD_NO_LOOP: u8 = 6;
 const BARE: u8 = 0;
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Geometry {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],

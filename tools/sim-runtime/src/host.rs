@@ -8,11 +8,13 @@ use std::{ptr, slice};
 
 use ompforge_sim_abi::Kernel;
 
+use crate::driver::{Function, Shape, library};
 use crate::exports::exports;
 use crate::geometry::{Configuration, Geometry, Request};
 use crate::image::Image;
 use crate::launch::Launch;
 use crate::settings::setting;
+use crate::statistics::{self, Count};
 use crate::{crash, fault, limits, scheduler};
 
 /// libomptarget's `KernelArgsTy`.
@@ -67,7 +69,8 @@ unsafe extern "C" fn target_kernel(
     };
     let number = if device == -1 { omp_get_default_device().into() } else { device };
     REQUEST.set(Some((request, number)));
-    let status = unsafe { __tgt_target_kernel(location, device, teams, threads, region, arguments) };
+    let real = || unsafe { __tgt_target_kernel(location, device, teams, threads, region, arguments) };
+    let status = library::on_device(number, real);
     let devices = i64::from(omp_get_num_devices());
     let asked_for_host = devices > 0 && number == devices;
     if REQUEST.take().is_some() && !asked_for_host {
@@ -111,19 +114,32 @@ fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
         fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel.name()))
     };
     let image = Image::around(kernel);
-    image.prepare(omp_get_num_devices() as u32, device as u32);
-    let configuration = image.configuration(kernel);
-    let geometry = Geometry::choose(kernel, configuration, &request);
-    let dynamic_bytes = setting("LIBOMPTARGET_SHARED_MEMORY_SIZE").unwrap_or(0);
-    let dynamic_bytes = dynamic_bytes.max(request.dynamic_shared_bytes.into());
-    let launch = Launch::new(kernel, arguments, geometry, dynamic_bytes, next_seed());
-    configuration.inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
-    run(launch);
+    let geometry = Geometry::choose(kernel, image.configuration(kernel), &request);
+    let shared_bytes = setting("LIBOMPTARGET_SHARED_MEMORY_SIZE").unwrap_or(0);
+    let shared_bytes = request.dynamic_shared_bytes.max(shared_bytes.try_into().unwrap_or(u32::MAX));
+    let parameters = unsafe { slice::from_raw_parts(arguments, kernel.parameter_count as usize) };
+    library::launch(kernel, device, Shape { geometry, shared_bytes }, parameters);
+}
+
+pub fn run_kernel(
+    &Function { kernel, device }: &Function,
+    geometry: Geometry,
+    shared_bytes: u32,
+    parameters: &[u64],
+) {
+    statistics::add(Count::Launches, 1);
+    crash::guard(|| {
+        let image = Image::around(kernel);
+        image.prepare(omp_get_num_devices() as u32, device as u32);
+        let launch = Launch::new(kernel, parameters.as_ptr(), geometry, shared_bytes.into(), next_seed());
+        image.configuration(kernel).inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
+        run(launch);
+    });
 }
 
 exports! {
     fn launch(kernel: &'static Kernel, arguments: *const u64) {
-        crash::guard(|| launch_requested(kernel, arguments));
+        launch_requested(kernel, arguments);
     }
 
     /// Runs a global constructor or destructor.

@@ -10,6 +10,7 @@ use crate::allocations::{self, Origin};
 use crate::geometry::Configuration;
 use crate::settings::setting;
 
+const FILE_PREFIX: &[u8] = b"/tmp/tmpfile_";
 const AMD_POOL_BYTES: u64 = 512 << 20;
 
 /// Host threads may launch an image's first kernels at the same time.
@@ -41,14 +42,14 @@ impl Image {
             libc::dladdr((&raw const *kernel).cast(), &mut found);
             let image = Image(libc::dlopen(found.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD));
             // libomptarget writes each image to a file and never removes it.
-            if CStr::from_ptr(found.dli_fname).to_bytes().starts_with(b"/tmp/tmpfile_") {
+            if CStr::from_ptr(found.dli_fname).to_bytes().starts_with(FILE_PREFIX) {
                 libc::unlink(found.dli_fname);
             }
             image
         }
     }
 
-    fn symbol<T>(&self, name: &CStr) -> *mut T {
+    pub fn symbol<T>(&self, name: &CStr) -> *mut T {
         unsafe { libc::dlsym(self.0, name.as_ptr()).cast() }
     }
 
@@ -82,4 +83,20 @@ impl Drop for Image {
     fn drop(&mut self) {
         unsafe { libc::dlclose(self.0) };
     }
+}
+
+/// Whether an address lies in some device image, as that of a `declare target` variable does.
+pub fn holds(address: u64) -> bool {
+    extern "C" fn visit(object: *mut libc::dl_phdr_info, _: usize, address: *mut c_void) -> i32 {
+        let (object, address) = (unsafe { &*object }, address as u64);
+        let segments = unsafe { std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
+        let holds_it = |segment: &libc::Elf64_Phdr| {
+            segment.p_type == libc::PT_LOAD
+                && address.wrapping_sub(object.dlpi_addr + segment.p_vaddr) < segment.p_memsz
+        };
+        (unsafe { CStr::from_ptr(object.dlpi_name) }.to_bytes().starts_with(FILE_PREFIX)
+            && segments.iter().any(holds_it))
+        .into()
+    }
+    unsafe { libc::dl_iterate_phdr(Some(visit), address as *mut c_void) != 0 }
 }

@@ -1,7 +1,7 @@
 //! The runtime of a simulated program. Each GPU thread is a fiber, and a launch runs on the host
-//! thread that asked for it.
+//! thread that waits for it.
 //!
-//! `host` takes a launch from libomptarget and `scheduler` runs it, with `block` and `warp` deciding
+//! `host` takes a launch from libomptarget, `driver` holds it until then, and `scheduler` runs it, with `block` and `warp` deciding
 //! who waits for whom. The other exports are called by device code, on a fiber: see `ompforge_sim_abi`.
 
 mod allocations;
@@ -10,6 +10,7 @@ mod block;
 mod check;
 mod crash;
 mod dispatch;
+mod driver;
 mod dynamic_stack;
 mod exports;
 mod fault;
@@ -26,11 +27,13 @@ mod memory;
 mod nvidia;
 mod pause;
 mod printf;
+mod process;
 mod registration;
 mod scheduler;
 mod settings;
 mod shared_memory;
 mod stacks;
+mod statistics;
 mod thread;
 mod variables;
 mod warp;

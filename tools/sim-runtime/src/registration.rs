@@ -1,15 +1,7 @@
 //! The start of a checked program. Its link wraps `__tgt_register_lib`, which runs before any mapping.
-//!
-//! libomptarget's CPU device takes its memory from `malloc`, and has no interface that tells of it. So
-//! that library's own calls of `malloc` and `free` are sent to `allocations`.
 
-use std::ffi::c_void;
 use std::slice;
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use crate::allocations::{self, Origin};
-use crate::{fault, imports};
 
 const REQUIRES_ENTRY: u32 = 0x10;
 const UNIFIED_SHARED_MEMORY: u32 = 8;
@@ -52,37 +44,10 @@ pub fn has_unified_memory() -> bool {
 
 #[unsafe(export_name = "__wrap___tgt_register_lib")]
 extern "C" fn register(descriptor: &Descriptor) {
-    static WATCHING: Once = Once::new();
-    WATCHING.call_once(watch_allocations);
+    // libomptarget's pool would keep unmapped blocks alive.
+    unsafe { std::env::set_var("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0") };
     if descriptor.requirements() & UNIFIED_SHARED_MEMORY != 0 {
         UNIFIED_MEMORY.store(true, Relaxed);
     }
     unsafe { __tgt_register_lib(descriptor) };
-}
-
-fn watch_allocations() {
-    // libomptarget's pool would keep unmapped blocks alive.
-    unsafe { std::env::set_var("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0") };
-    for (name, replacement) in [(c"malloc", allocate as *const ()), (c"free", free as *const ())] {
-        if !unsafe { imports::redirect(__tgt_register_lib as *const c_void, name, replacement) } {
-            fault::stop(
-                "cannot watch the allocations of this libomptarget, so the program cannot be checked",
-            );
-        }
-    }
-}
-
-extern "C" fn allocate(bytes: usize) -> *mut u8 {
-    allocations::allocate(bytes, Origin::Host)
-}
-
-extern "C" fn free(memory: *mut u8) {
-    match allocations::starting_at(memory, Origin::Host) {
-        Some(allocation) => allocations::free(allocation),
-        None if allocations::near(memory as u64).is_some() => fault::stop(&format!(
-            "free of {memory:p}, which is not the start of a live block of device memory"
-        )),
-        // It also frees what LLVM's containers have allocated.
-        None => unsafe { libc::free(memory.cast()) },
-    }
 }

@@ -1,7 +1,7 @@
 //! What a loop's body is limited by.
 
 use crate::Card;
-use crate::facts::{Body, Stride};
+use crate::facts::{Body, Kernel, Stride};
 
 /// Whether code of this weight is a little arithmetic on what it loads, so that only memory limits it.
 pub fn is_light(weight: Option<usize>, card: &Card) -> bool {
@@ -11,6 +11,18 @@ pub fn is_light(weight: Option<usize>, card: &Card) -> bool {
 /// Whether the body would be light but for its divisions and calls of the math library.
 pub fn is_moderate(body: &Body, card: &Card) -> bool {
     !body.has_inner_loop && is_light(body.weight_without_math, card)
+}
+
+/// Up to how many iterations a kernel ends before a helper thread would have started it.
+pub fn brief_iterations(kernel: &Kernel, card: &Card) -> u32 {
+    let [outer, inner] = &kernel.loops[..] else { return 0 };
+    let is_combined =
+        inner.within.is_some() && outer.body.as_ref().is_some_and(|body| body.is_all_that_teams_do);
+    match inner.body.as_ref().filter(|body| is_combined && !body.runs_a_loop) {
+        Some(body) if is_light(body.weight, card) => card.loops.brief_light_iterations,
+        Some(_) => card.loops.brief_iterations,
+        None => 0,
+    }
 }
 
 /// Whether it has too few loads in flight unless iterations overlap, and no store that would keep them apart.

@@ -12,7 +12,7 @@ mod reductions;
 mod teams;
 
 pub use binding::{TooLittleSharedMemory, bind, shared_budget};
-pub use bodies::is_light;
+pub use bodies::{brief_iterations, is_light};
 pub use guards::guard_whole;
 pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};

@@ -27,6 +27,7 @@ mod reduction_item;
 mod schedule;
 mod scope;
 mod sequential;
+mod stepping;
 mod update;
 
 use std::cell::{Cell, RefCell};
@@ -43,29 +44,25 @@ const PERCENT_OF_LARGE_KEPT: u8 = 15;
 pub fn generate(seed: u64, without: &[Feature]) -> Program {
     let mut random = fastrand::Rng::with_seed(seed);
     loop {
-        let program = draw(seed, random.fork(), without);
+        let generator = Generator::new(random.fork(), without);
+        let mut program = draw(seed, &generator);
         if program.nodes().count() <= MAX_NODES || random.u8(..100) < PERCENT_OF_LARGE_KEPT {
-            return program;
+            // Its many small nodes are cheap, so they do not count.
+            program.body.extend(
+                generator.uses(Feature::TimeSteps, 15).then(|| Node::Optional(generator.time_steps())),
+            );
+            return Program { words: generator.words.get(), features: generator.used.take(), ..program };
         }
     }
 }
 
-fn draw(seed: u64, random: fastrand::Rng, without: &[Feature]) -> Program {
-    let generator = Generator {
-        random: random.into(),
-        without: without.to_vec(),
-        used: RefCell::default(),
-        names: Cell::new(0),
-        library_names: RefCell::default(),
-        words: Cell::new(RESERVED_WORDS),
-        heap_bytes: Cell::new(0),
-    };
+fn draw(seed: u64, generator: &Generator) -> Program {
     generator.uses(Feature::HostFallback, 10);
     let environment =
         if generator.uses(Feature::Environment, 12) { generator.environment() } else { Vec::new() };
     let kernels = generator.pick(&[1, 1, 1, 2]);
     let body = (0..kernels).map(|_| Node::Optional(generator.kernel(&environment))).collect();
-    Program { seed, body, words: generator.words.get(), environment, features: generator.used.take() }
+    Program { seed, body, words: 0, environment, features: BTreeSet::new() }
 }
 
 struct Generator {
@@ -80,6 +77,18 @@ struct Generator {
 }
 
 impl Generator {
+    fn new(random: fastrand::Rng, without: &[Feature]) -> Generator {
+        Generator {
+            random: random.into(),
+            without: without.to_vec(),
+            used: RefCell::default(),
+            names: Cell::new(0),
+            library_names: RefCell::default(),
+            words: Cell::new(RESERVED_WORDS),
+            heap_bytes: Cell::new(0),
+        }
+    }
+
     fn below(&self, limit: u64) -> u64 {
         self.random.borrow_mut().u64(..limit)
     }

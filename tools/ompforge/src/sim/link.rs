@@ -42,11 +42,10 @@ impl Link<'_> {
             let image = self.build_image(&bitcode, &runtime, exports)?;
             host_link.words.push(joined("--override-image=openmp=", &image));
         }
-        host_link.words.extend([
-            "--wrap=__tgt_target_kernel".into(),
-            "--no-as-needed".into(),
-            runtime.into(),
-        ]);
+        host_link.words.push("--wrap=__tgt_target_kernel".into());
+        // It comes before libomptarget, some of whose functions it stands in front of.
+        let first = ["--push-state".into(), "--no-as-needed".into(), runtime.into(), "--pop-state".into()];
+        host_link.words.splice(1..1, first);
         if self.check {
             host_link.words.push("--wrap=__tgt_register_lib".into());
         }

@@ -21,7 +21,7 @@ pub fn around(launch: &Launch, bytes: &Range<u64>, writes: bool) -> Result<Range
         let (offset, size) = (bytes.start.wrapping_sub(range.start) as i64, range.end - range.start);
         format!("overrun of {what}: {} at offset {offset} of {owner} of {size} bytes", access())
     };
-    if let Some(Allocation { range, origin, freed }) = allocations::near(bytes.start) {
+    if let Some(Allocation { range, origin, freed, .. }) = allocations::near(bytes.start) {
         let (what, end) = match origin {
             Origin::Host => ("mapped memory", "it was unmapped or freed"),
             Origin::Heap => ("heap memory", "it was freed"),

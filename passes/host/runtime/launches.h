@@ -1,0 +1,219 @@
+// The three ways in which a region runs.
+//
+// - The first time, libomptarget runs it and waits. The runtime watches, and learns the kernel.
+// - *Routed*: libomptarget maps its data and launches it, but on the queue.
+// - *Direct*: its data is on the device and its shape is known, so the runtime launches it alone.
+#pragma once
+#include "routing.h"
+#include "scratch.h"
+
+enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
+// A `nowait` region whose threads each have more iterations than this is not brief.
+enum { BRIEF_ITERATIONS_OF_THREAD = 32, FEWEST_THREADS = 32 };
+
+static bool is_stopped;
+
+// The queue whose context is current and whose addresses this thread remembers.
+static _Thread_local struct queue *entered;
+
+static void drain_thread(void) {
+  wait_for_pending();
+  free_uploads();
+  entered = NULL;
+}
+
+static void stop(void) { __atomic_store_n(&is_stopped, true, __ATOMIC_RELAXED); }
+
+static struct kernel *kernel_of(const struct request *request) {
+  struct kernel *kernel = __atomic_load_n(&request->site->kernels, __ATOMIC_ACQUIRE);
+  while (kernel && kernel->device != request->device)
+    kernel = kernel->next_of_site;
+  return kernel;
+}
+
+// Taken before libomptarget runs, which changes the arguments.
+static struct shape shape_of(const struct request *request) {
+  const struct arguments *arguments = request->arguments;
+  uint32_t teams = request->teams == WITHOUT_TEAMS ? 1 : arguments->teams[0];
+  // libomptarget looks at the loop only to choose the teams.
+  return (struct shape){teams, arguments->threads[0], arguments->shared_bytes, teams ? 0 : arguments->iterations};
+}
+
+// Fills in the geometry. If libomptarget has granted a number of teams, it grants any smaller one.
+static bool recall(const struct kernel *kernel, struct shape *shape) {
+  for (unsigned i = 0; i < kernel->shape_count && i < COUNT(kernel->shapes); i++) {
+    const struct shape *known = &kernel->shapes[i];
+    bool is_granted = shape->teams && known->teams && shape->teams <= known->geometry.blocks[0];
+    if (known->threads == shape->threads && known->shared_bytes == shape->shared_bytes &&
+        known->iterations == shape->iterations && (is_granted || known->teams == shape->teams)) {
+      shape->geometry = known->geometry;
+      shape->geometry.blocks[0] = is_granted ? shape->teams : known->geometry.blocks[0];
+      return true;
+    }
+  }
+  return false;
+}
+
+static void remember(struct kernel *kernel, struct shape shape, const struct passage *seen) {
+  if (!recall(kernel, &shape))
+    shape.geometry = seen->geometry, kernel->shapes[kernel->shape_count++ % COUNT(kernel->shapes)] = shape;
+}
+
+// Returns whether the region ran on the device.
+static bool call_libomptarget(const struct request *request, struct passage *seen) {
+  passage = seen;
+  request->arguments->flags &= ~NO_WAIT;
+  int status = __tgt_target_kernel(request->place, request->device, request->teams, request->threads, request->region,
+                                   request->arguments);
+  passage = NULL;
+  return !status;
+}
+
+static bool uses_little_scratch(const struct site *site, const struct passage *seen) {
+  void *module;
+  uint64_t environment;
+  return !driver.module_of(&module, seen->function) &&
+         !driver.find_variable(&environment, NULL, module, site->environment) &&
+         scratch_suffices(seen->queue, environment);
+}
+
+// A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
+static bool launch_and_learn(const struct request *request) {
+  struct site *site = request->site;
+  struct passage seen = {site};
+  struct shape shape = shape_of(request);
+  drain_thread();
+  if (!call_libomptarget(request, &seen))
+    return false;
+  struct queue *queue = seen.queue;
+  uint32_t mark = queue && queue->signals ? __atomic_load_n(&queue->signals->running, __ATOMIC_RELAXED) : 0;
+  if ((mark & ~MARK_OF_DEPENDENT) != site->mark || seen.parameter_count - 1 >= MOST_PARAMETERS)
+    return true;
+
+  size_t label_bytes = __builtin_strlen(site->label) + 1;
+  struct kernel *kernel = allocate(sizeof *kernel + label_bytes);
+  *kernel = (struct kernel){.queue = queue,
+                            .device = request->device,
+                            .function = seen.function,
+                            .mark = site->mark,
+                            .parameter_count = seen.parameter_count,
+                            .is_dependent = mark & MARK_OF_DEPENDENT,
+                            .needs_scratch = seen.record != NO_RECORD};
+  kernel->fits_scratch = kernel->needs_scratch && uses_little_scratch(site, &seen);
+  __builtin_memcpy(kernel->label, site->label, label_bytes);
+  remember(kernel, shape, &seen);
+  lock(&queues.is_locked), lock(&queue->is_locked);
+  kernel->next_of_queue = queue->kernels, queue->kernels = kernel;
+  kernel->next_of_site = site->kernels, __atomic_store_n(&site->kernels, kernel, __ATOMIC_RELEASE);
+  unlock(&queue->is_locked), unlock(&queues.is_locked);
+  return true;
+}
+
+// Work on one device may reach another's memory, so a thread has work queued on one at a time.
+static void enter(struct queue *queue) {
+  if (entered == queue)
+    return;
+  drain_thread();
+  forget_addresses();
+  check(queue, driver.set_context(queue->context));
+  entered = queue;
+}
+
+// Addresses are looked up with no lock held. Another thread that could have outdated them, in a way that this
+// launch could tell, has marked the device as shared by the time that the lock is taken.
+static bool launch_directly(const struct request *request, struct kernel *kernel) {
+  struct queue *queue = kernel->queue;
+  struct shape shape = shape_of(request);
+  struct command command;
+  if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || kernel->needs_scratch != kernel->fits_scratch)
+    return false;
+  enum presence presence = find_parameters(request, command.parameters + 1);
+  if (presence == NEEDS_LIBOMPTARGET)
+    return false;
+
+  lock(&queue->is_locked);
+  note_thread(queue);
+  bool goes = !queue->is_shared && recall(kernel, &shape) && (!kernel->needs_scratch || provide_scratch(queue));
+  if (goes) {
+    become_debtor(queue);
+    command.kernel = kernel, command.geometry = shape.geometry, command.parameters[0] = NO_RECORD;
+    if (kernel->needs_scratch) {
+      check(queue, end_run(&queue->runs, queue->stream));
+      command.parameters[0] = take_record(queue);
+      check(queue, issue(&command, queue->stream));
+    } else {
+      check(queue, issue_or_hold(&queue->runs, &command, queue->stream));
+    }
+  }
+  unlock(&queue->is_locked);
+  if (goes && (presence == PRESENT || may_chase_into_host(request->site, queue)))
+    wait_for_result(queue);
+  return goes;
+}
+
+// Threads that launch at the same time keep libomptarget's streams, on which their kernels overlap.
+static bool launch_routed(const struct request *request, struct kernel *kernel) {
+  struct queue *queue = kernel->queue;
+  struct passage seen = {request->site, queue};
+  struct shape shape = shape_of(request);
+  lock(&queue->is_locked);
+  note_thread(queue);
+  bool goes = !queue->is_shared || queue->launches_alone >= LAUNCHES_ALONE;
+  if (goes)
+    become_debtor(queue), check(queue, end_run(&queue->runs, queue->stream));
+  else
+    queue->launches_alone++;
+  unlock(&queue->is_locked);
+  if (!goes || !call_libomptarget(request, &seen))
+    return false;
+
+  lock(&queue->is_locked);
+  remember(kernel, shape, &seen);
+  unlock(&queue->is_locked);
+  // A libomptarget that serves calls from the device polls its own stream, and never calls `synchronize`.
+  if (seen.must_wait)
+    wait_for_pending();
+  return true;
+}
+
+// A mapper is host code that libomptarget calls.
+static bool resolve(struct request *request) {
+  request->device = request->device == DEFAULT_DEVICE ? omp_get_default_device() : request->device;
+  return !request->arguments->mappers && !__atomic_load_n(&is_stopped, __ATOMIC_RELAXED);
+}
+
+static bool is_gpu(int64_t device) { return device >= 0 && device < omp_get_num_devices(); }
+
+static bool launch_resolved(const struct request *request) {
+  struct kernel *kernel = kernel_of(request);
+  if (!kernel)
+    return is_gpu(request->device) && launch_and_learn(request);
+  enter(kernel->queue);
+  return launch_directly(request, kernel) || launch_routed(request, kernel);
+}
+
+static bool launch_region(struct request *request) {
+  return !(request->arguments->flags & NO_WAIT) && resolve(request) && launch_resolved(request);
+}
+
+static bool is_brief(const struct request *request) {
+  struct shape shape = shape_of(request);
+  uint64_t iterations = request->arguments->iterations, threads = shape.threads ? shape.threads : FEWEST_THREADS;
+  return iterations && iterations <= request->site->brief_iterations &&
+         (!shape.teams || iterations / BRIEF_ITERATIONS_OF_THREAD <= shape.teams * threads);
+}
+
+// Regions on several devices are left to helper threads, which run them at the same time.
+static bool launch_task(struct request *request) {
+  if (!resolve(request) || !is_brief(request))
+    return false;
+  struct kernel *kernel = kernel_of(request);
+  if (kernel ? pending && pending != kernel->queue : !is_gpu(request->device))
+    return false;
+  if (kernel)
+    enter(kernel->queue);
+  else
+    drain_thread(), forget_addresses();
+  uint64_t parameters[MOST_REGION_PARAMETERS];
+  return find_parameters(request, parameters) == PRESENT_AND_PRIVATE && launch_resolved(request);
+}

@@ -1,0 +1,129 @@
+// Stands between libomptarget and the driver.
+//
+// While libomptarget runs a region that may be queued, its work goes to the queue, and its wait is dropped unless
+// it has done something that the host can see. At any other time the queue is emptied before it goes on.
+#pragma once
+#include "addresses.h"
+#include "exposure.h"
+
+// An upload's source may be overwritten once the region ends, so a queued one is made from a copy.
+enum { LARGEST_QUEUED_UPLOAD = 16 << 10, UPLOAD_ROOM = 64 << 10 };
+
+// A region that libomptarget runs for the runtime.
+struct passage {
+  const struct site *site;
+  // Null while the kernel is not known. The region then runs as it always does.
+  struct queue *route;
+  bool must_wait;
+  // What libomptarget launched.
+  struct queue *queue;
+  void *function;
+  struct geometry geometry;
+  uint32_t parameter_count;
+  uint64_t record;
+};
+
+static _Thread_local struct passage *passage;
+
+// Copies of the uploads that this thread has queued. They are freed by its next drain.
+static _Thread_local struct {
+  char *bytes;
+  size_t used;
+} uploads;
+
+static struct queue *route(void) { return passage ? passage->route : NULL; }
+
+static void *routed(void *stream) { return route() ? route()->stream : stream; }
+
+// An error that the queue's earlier work has left is not this call's.
+static int own_status(int status) {
+  if (status && route())
+    wait_for(route());
+  return status;
+}
+
+// libomptarget calls this before everything but a launch.
+static int set_context(void *context) {
+  int status = driver.set_context(context);
+  if (!status && context && !route())
+    make_way(queue_of(context));
+  return own_status(status);
+}
+
+static int record_event(void *event, void *stream) { return own_status(driver.record_event(event, routed(stream))); }
+
+static int wait_for_event(void *stream, void *event, unsigned flags) {
+  return own_status(driver.wait_for_event(routed(stream), event, flags));
+}
+
+static void free_uploads(void) {
+  free(uploads.bytes);
+  uploads.bytes = NULL, uploads.used = 0;
+}
+
+static const void *keep_for_upload(const void *from, size_t bytes) {
+  if (uploads.used + bytes > UPLOAD_ROOM)
+    wait_for(route()), uploads.used = 0;
+  if (!uploads.bytes)
+    uploads.bytes = allocate_uncleared(UPLOAD_ROOM);
+  uploads.used += bytes;
+  return __builtin_memcpy(uploads.bytes + uploads.used - bytes, from, bytes);
+}
+
+static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
+  // The source may be the device's own memory, or memory that it is still writing.
+  if (route() && bytes <= LARGEST_QUEUED_UPLOAD && is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)from))
+    from = keep_for_upload(from, bytes);
+  else if (route())
+    passage->must_wait = true;
+  return own_status(driver.upload(to, from, bytes, routed(stream)));
+}
+
+static int download(void *to, uint64_t from, size_t bytes, void *stream) {
+  int status = poll_and_download(to, from, bytes, routed(stream));
+  if (route())
+    passage->must_wait = true;
+  return own_status(status);
+}
+
+static int synchronize(void *stream) {
+  if (!route())
+    return poll_and_synchronize(stream);
+  if (passage->must_wait)
+    wait_for(route()), passage->must_wait = false;
+  return 0;
+}
+
+static int free_when_unused(uint64_t address) {
+  if (route())
+    wait_for(route());
+  return driver.free(address);
+}
+
+// From now on the module's kernels announce themselves.
+static void listen_to(void *function, struct queue *queue, void *stream) {
+  void *module;
+  uint64_t variable;
+  if (queue->signals && !driver.module_of(&module, function) &&
+      !driver.find_variable(&variable, NULL, module, RUNNING_VARIABLE))
+    driver.upload(variable, &queue->signals, sizeof queue->signals, stream);
+}
+
+static void observe(void *function, struct geometry geometry, const struct packed_parameters *packed) {
+  passage->function = function, passage->geometry = geometry;
+  passage->parameter_count = *packed->bytes / sizeof *packed->buffer;
+  passage->record = passage->parameter_count ? packed->buffer[0] : 0;
+  for (unsigned i = 1; route() && i < passage->parameter_count && i < MOST_PARAMETERS; i++)
+    passage->must_wait |= passage->site->pointers >> (i - 1) & 1 && !is_private(packed->buffer[i]);
+  passage->must_wait |= route() && may_chase_into_host(passage->site, route());
+}
+
+static int launch_kernel(void *function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz,
+                         unsigned shared_bytes, void *stream, void **parameters, struct packed_parameters *packed) {
+  void *context;
+  if (!route() && !driver.context_of(stream, &context) && !set_context(context) && passage)
+    listen_to(function, passage->queue = queue_of(context), stream);
+  if (passage && packed)
+    observe(function, (struct geometry){{bx, by, bz}, {tx, ty, tz}, shared_bytes}, packed);
+  return own_status(driver.launch(function, bx, by, bz, tx, ty, tz, shared_bytes, routed(stream), parameters, packed));
+}

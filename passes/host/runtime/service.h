@@ -1,0 +1,42 @@
+// What compiled code hands to the runtime, and how every copy of the runtime reaches the one that serves.
+#pragma once
+#include "system.h"
+
+// One for each launch in the source. src/sites.rs emits it.
+struct site {
+  // For messages, and the name of the variable that holds the kernel's configuration.
+  const char *label, *environment;
+  // The parameters that are pointers, as bits.
+  uint64_t pointers;
+  // What the kernel announces itself by.
+  uint64_t mark;
+  // Whether it also follows pointers that it loads.
+  uint64_t chases;
+  // Up to this many iterations, it is over before a helper thread would have started it.
+  uint64_t brief_iterations;
+  struct kernel *kernels;
+};
+
+// A call of __tgt_target_kernel.
+struct request {
+  struct site *site;
+  void *place;
+  int64_t device;
+  int32_t teams, threads;
+  void *region;
+  struct arguments *arguments;
+};
+
+struct service {
+  // Returns whether the region has run, or is queued. If not, nothing has happened.
+  bool (*launch)(struct request *request);
+  // The same for a `nowait` region, which it takes only if that is brief and copies nothing.
+  bool (*launch_task)(struct request *request);
+  // Waits for this thread's queued work. Anything may have happened by its next launch.
+  void (*drain)(void);
+  void (*note_mailbox)(void);
+  void (*stop)(void);
+};
+
+// Null unless launches can be queued. This is the one symbol that programs and their libraries share.
+__attribute__((visibility("default"))) const struct service *service;

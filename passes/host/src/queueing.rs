@@ -1,0 +1,60 @@
+//! The host's half of `omp-queue`.
+
+use crate::runtime::{self, LAUNCH};
+use crate::{Offload, drains, entries, mailbox, sites, tasks};
+use ompforge_abi::Advice;
+use ompforge_abi::host::IMAGE_PREFIX;
+use ompforge_llvm::{Module, Op};
+
+/// On a module between the two steps.
+const AWAITS_DRAINS: &str = "ompforge.awaits_drains";
+/// The back end adds calls of a profiler to a function with one of these, after the drains are placed.
+const LATE_CALLS: [&str; 3] =
+    ["instrument-function-entry-inlined", "fentry-call", "xray-instruction-threshold"];
+
+/// It outdates the launches in `offload`. Returns whether the module changed.
+pub fn offer_launches(offload: &Offload) -> bool {
+    let module = offload.module;
+    if !takes_part(module) || module.global(AWAITS_DRAINS).is_some() || runtime::is_called(module, &LAUNCH) {
+        return false;
+    }
+    module.keep_alive(&[module.add_global(AWAITS_DRAINS, module.int(8).zero(), 0)]);
+    sites::yield_to_reports(module);
+    for launch in &offload.launches {
+        let queueable =
+            |advice: &Advice| if let Advice::Queue(queueable) = *advice { Some(queueable) } else { None };
+        let advice = offload.advice.get(&launch.kernel).into_iter().flatten().find_map(queueable);
+        let Some(queueable) = advice.filter(|_| launch.has_known_layout && launch.call.has_op(Op::Call))
+        else {
+            continue;
+        };
+        let is_brief_task = queueable.brief_iterations > 0 && launch.is_task_without_copies();
+        mailbox::note_queued(launch);
+        let offer = sites::offer(launch, queueable);
+        if is_brief_task {
+            tasks::try_first(offer);
+        }
+    }
+    true
+}
+
+/// Returns whether the module changed.
+pub fn insert_drains(module: Module) -> bool {
+    let Some(note) = module.global(AWAITS_DRAINS) else { return false };
+    module.stop_keeping_alive(&[note]);
+    note.remove_dead_constants();
+    note.erase();
+    drains::insert(module);
+    true
+}
+
+/// A file with no launch takes part too, since queued work passes through it.
+fn takes_part(module: Module) -> bool {
+    let images = module.globals().into_iter().filter(|global| global.name().starts_with(IMAGE_PREFIX));
+    let mut images = images.filter_map(|image| image.initializer()?.as_bytes());
+    let is_profiled =
+        module.functions().iter().any(|each| LATE_CALLS.iter().any(|key| each.attribute(key).is_some()));
+    images.any(|image| ompforge_abi::host::is_for_nvidia(&image))
+        && !entries::memory_is_unified(module)
+        && !is_profiled
+}

@@ -1,0 +1,65 @@
+//! The device's half of `omp-queue`: tells the host which kernels it may queue, and makes those announce themselves.
+//!
+//! It reads kernels once they are optimized, when pointers no longer pass through the stack.
+
+use ompforge_abi::queueing::{MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, Queueable, RUNNING_VARIABLE};
+use ompforge_abi::{Advice, Vendor};
+use ompforge_gpu::{
+    CONSTANT_ADDRESS_SPACE, GLOBAL_ADDRESS_SPACE, Target, architecture_of, wait_for_previous_kernel,
+};
+use ompforge_llvm::{Diagnostic, Function, Location, Module, Value};
+use ompforge_openmp::{Kernel, Reach};
+
+/// On a rewritten kernel that this pass has yet to read. It holds [`Queueable::brief_iterations`].
+const CANDIDATE: &str = "ompforge-queue-candidate";
+
+/// Only NVIDIA's driver has a queue.
+pub fn nominate(kernel: Function, brief_iterations: u32) {
+    if architecture_of(kernel).vendor == Vendor::Nvidia {
+        kernel.set_attribute(CANDIDATE, &brief_iterations.to_string());
+    }
+}
+
+/// Returns whether the module changed.
+pub fn prepare_for_queue(module: Module) -> bool {
+    let mut changed = false;
+    for kernel in Kernel::all(module) {
+        let Some(brief_iterations) = kernel.function.attribute(CANDIDATE) else { continue };
+        kernel.function.remove_attribute(CANDIDATE);
+        changed = true;
+        if let Err((reason, at)) = prepare(&kernel, brief_iterations.parse().unwrap_or(0)) {
+            let text = format!("the host waits for every launch of this kernel: {reason}");
+            kernel.function.diagnose(Diagnostic::Missed, Location::of(at), "OF701", &text);
+        }
+    }
+    changed
+}
+
+fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)> {
+    let reach = Reach::of(kernel).map_err(|(contact, at)| (contact.to_string(), at))?;
+    let parameters = kernel.region_parameters();
+    if parameters.len() > MOST_REGION_PARAMETERS {
+        return Err((format!("it has over {MOST_REGION_PARAMETERS} parameters"), kernel.function.value()));
+    }
+    let is_pointer = |parameter: &Value| parameter.ty().is_pointer() && !parameter.is_unused();
+    let pointers = parameters.iter().rev().fold(0, |bits, each| bits << 1 | u64::from(is_pointer(each)));
+    let queueable = Queueable { pointers, chases: reach.chases, brief_iterations };
+    announce(kernel.function, &reach.code, &parameters, queueable.mark(&kernel.function.name()));
+    kernel.advise_host(Advice::Queue(queueable));
+    Ok(())
+}
+
+fn announce(kernel: Function, code: &[Function], inputs: &[Value], mark: u32) {
+    let (b, module) = (kernel.prologue(), kernel.module());
+    let target = Target::of(kernel).expect("it was rewritten");
+    let mark = if wait_for_previous_kernel(&b, code, inputs) { mark | MARK_OF_DEPENDENT } else { mark };
+    let pointer = module.pointer(GLOBAL_ADDRESS_SPACE);
+    let variable = module.global(RUNNING_VARIABLE).unwrap_or_else(|| {
+        let variable = module.add_global(RUNNING_VARIABLE, pointer.zero(), CONSTANT_ADDRESS_SPACE);
+        variable.share_with_host();
+        variable
+    });
+    let place = b.load(pointer, variable.value());
+    let is_first = b.is_zero(b.or(target.thread_id(&b), target.block_id(&b)));
+    b.if_then(b.and(is_first, b.not(b.is_zero(place))), |b| b.store(b.i32(mark), place).set_volatile());
+}

@@ -1,0 +1,25 @@
+// Symbols that say something to other objects, through the linker.
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+using namespace llvm;
+
+extern "C" {
+
+void ompforge_link_like(Function *Companion, Function *F) {
+  Companion->setLinkage(F->getLinkage());
+  Companion->setComdat(F->getComdat());
+  Companion->setVisibility(GlobalValue::HiddenVisibility);
+  for (const char *Key : {"target-cpu", "target-features", "branch-target-enforcement"})
+    if (F->hasFnAttribute(Key))
+      Companion->addFnAttr(F->getFnAttribute(Key));
+}
+
+Constant *ompforge_own_address(Function *F) {
+  if (F->isDSOLocal())
+    return F;
+  return GlobalAlias::create(GlobalValue::PrivateLinkage, F->getName() + ".own", F);
+}
+
+void ompforge_add_constructor(Function *F, int Priority) { appendToGlobalCtors(*F->getParent(), F, Priority); }
+}

@@ -1,0 +1,56 @@
+//! Symbols that say something to other objects, through the linker.
+
+use crate::sys::LLVMVisibility::{LLVMHiddenVisibility, LLVMProtectedVisibility};
+use crate::sys::core::*;
+use crate::sys::prelude::LLVMValueRef as ValueRef;
+use crate::{Function, Global, Linkage, Value};
+
+unsafe extern "C" {
+    fn ompforge_link_like(companion: ValueRef, function: ValueRef);
+    fn ompforge_own_address(function: ValueRef) -> ValueRef;
+    fn ompforge_add_constructor(function: ValueRef, priority: i32);
+}
+
+impl Function {
+    pub fn linkage(self) -> Linkage {
+        unsafe { LLVMGetLinkage(self.0.0) }.into()
+    }
+
+    /// Makes a declaration null unless the same program or shared library defines it.
+    pub fn make_optional(self) {
+        unsafe { LLVMSetLinkage(self.0.0, Linkage::ExternalWeak.into()) };
+        self.0.hide();
+    }
+
+    /// Makes the linker keep this definition exactly when it keeps that of `other`, and export it to nobody.
+    pub fn link_like(self, other: Function) {
+        unsafe { ompforge_link_like(self.0.0, other.0.0) }
+    }
+
+    /// The address of this very definition, even if the loader binds its name to another.
+    pub fn own_address(self) -> Value {
+        Value(unsafe { ompforge_own_address(self.0.0) })
+    }
+
+    /// Lower priorities run first.
+    pub fn run_at_start(self, priority: i32) {
+        unsafe { ompforge_add_constructor(self.0.0, priority) }
+    }
+}
+
+impl Global {
+    /// Makes it one variable for all the objects of a device image, which the host can find and set.
+    pub fn share_with_host(self) {
+        self.set_linkage(Linkage::WeakAny);
+        unsafe { LLVMSetVisibility(self.0.0, LLVMProtectedVisibility) };
+        unsafe { LLVMSetExternallyInitialized(self.0.0, 1) };
+    }
+}
+
+impl Value {
+    /// Says that a symbol belongs to this program or shared library alone.
+    pub fn hide(self) {
+        assert!(self.is(LLVMIsAGlobalValue));
+        unsafe { LLVMSetVisibility(self.0, LLVMHiddenVisibility) }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a finished kernel reaches, which decides who could tell that it runs late.
+
+use crate::runtime::{self, ABI};
+use crate::{Kernel, Library};
+use ompforge_abi::symbol::demangle;
+use ompforge_gpu::is_global_or_generic;
+use ompforge_llvm::{Block, Function, Op, Value, reachable};
+use std::fmt;
+
+pub struct Reach {
+    /// The kernel and all that it calls.
+    pub code: Vec<Function>,
+    /// Whether it follows pointers that it loads or computes, besides its parameters.
+    pub chases: bool,
+}
+
+/// Something that the host can see, or take part in, while the kernel runs.
+pub enum Contact {
+    Calls(Function),
+    CallsThroughPointer,
+    /// Reads memory for a change that another kernel or the host may make.
+    Watches,
+}
+
+impl fmt::Display for Contact {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Contact::Calls(callee) if callee.name().ends_with("printf") => out.write_str("it prints"),
+            Contact::Calls(callee) => write!(out, "it calls '{}', which may print", demangle(&callee.name())),
+            Contact::CallsThroughPointer => out.write_str("it calls a function through a pointer"),
+            Contact::Watches => {
+                out.write_str("it has an atomic or volatile read, and may be waiting for the host")
+            }
+        }
+    }
+}
+
+impl Reach {
+    pub fn of(kernel: &Kernel) -> Result<Reach, (Contact, Value)> {
+        let callees =
+            |function| instructions(function).filter_map(Value::callee).filter(|each| each.has_final_body());
+        let code = reachable([kernel.function], callees);
+        let record = kernel.function.parameters()[ABI.launch_record.parameter];
+        let mut chases = false;
+        for instruction in code.iter().copied().flat_map(instructions) {
+            if let Some(contact) = contact_of(instruction, record) {
+                return Err((contact, instruction));
+            }
+            chases |= may_chase(instruction, record);
+        }
+        Ok(Reach { code, chases })
+    }
+}
+
+/// Without those that report a failure. The host sees that report when it next waits.
+fn instructions(function: Function) -> impl Iterator<Item = Value> {
+    let traps = |block: &Block| {
+        let stops =
+            |each: &Value| each.callee_starts_with("llvm.trap") || each.callee_starts_with("__assert");
+        block.instructions().iter().any(stops)
+    };
+    function.blocks().into_iter().filter(move |block| !traps(block)).flat_map(Block::instructions)
+}
+
+fn contact_of(instruction: Value, record: Value) -> Option<Contact> {
+    if instruction.has_op(Op::Load) && instruction.is_ordered() {
+        let address = instruction.operand(0);
+        let is_updated = address.users().iter().any(|user| user.has_op(Op::AtomicCmpXchg));
+        let is_outside = origins(address).into_iter().any(|origin| !is_launchs_own(origin, record));
+        return (is_outside && !is_updated).then_some(Contact::Watches);
+    }
+    if !instruction.is_call() || instruction.called_value().is_inline_assembly() {
+        return None;
+    }
+    let Some(callee) = instruction.callee() else { return Some(Contact::CallsThroughPointer) };
+    let is_silent = callee.has_final_body()
+        || callee.is_intrinsic()
+        || (runtime::lowering_of_function(callee).is_some() && !callee.name().ends_with("printf"))
+        || matches!(Library::of(instruction), Some(Library::Arithmetic | Library::Heap));
+    (!is_silent).then_some(Contact::Calls(callee))
+}
+
+/// A callee's parameters are judged where it is called.
+fn may_chase(instruction: Value, record: Value) -> bool {
+    let pointers = if instruction.is_call() {
+        instruction.arguments()
+    } else {
+        instruction.address().into_iter().collect()
+    };
+    let is_known = |origin: Value| {
+        origin.is_argument()
+            || (origin.is_constant() && !origin.has_op(Op::IntToPtr))
+            || is_launchs_own(origin, record)
+            || (origin.is_instruction() && Library::of(origin) == Some(Library::Heap))
+    };
+    let is_opaque = instruction.is_call()
+        && instruction.called_value().is_inline_assembly()
+        && touches_memory(instruction);
+    is_opaque
+        || !pointers
+            .into_iter()
+            .filter(|each| each.ty().scalar().is_pointer())
+            .flat_map(origins)
+            .all(is_known)
+}
+
+fn touches_memory(assembly: Value) -> bool {
+    assembly.may_read() || assembly.may_write()
+}
+
+/// The stack, shared memory, and the launch's record and scratch memory.
+fn is_launchs_own(origin: Value, record: Value) -> bool {
+    let is_scratch = origin.has_op(Op::Load) && origin.operand(0).underlying_object() == record;
+    origin == record
+        || is_scratch
+        || origin.has_op(Op::Alloca)
+        || origin.ty().address_space().is_some_and(|space| !is_global_or_generic(space))
+}
+
+/// The objects that a pointer may be derived from.
+fn origins(pointer: Value) -> Vec<Value> {
+    let choices = |object: Value| match object.op() {
+        Some(Op::Phi) => object.operands(),
+        Some(Op::Select) => object.operands().split_off(1),
+        Some(Op::Freeze) => object.operands(),
+        _ => Vec::new(),
+    };
+    let object_of = |each: Value| if each.ty().is_pointer() { each.underlying_object() } else { each };
+    let mut all = reachable([object_of(pointer)], |object| choices(object).into_iter().map(object_of));
+    all.retain(|&object| choices(object).is_empty());
+    all
+}
