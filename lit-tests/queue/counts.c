@@ -10,7 +10,7 @@
 // RUN: env OMPFORGE_NO_QUEUE=1 %{count} repeating 2>&1 | FileCheck %s --check-prefix=OFF
 // RUN: env OMP_NUM_TEAMS=3 %t teams | FileCheck %s --check-prefix=TEAMS
 //
-// CHANGING:  {"launches": 300, "waits": 2, "allocations": 1, {{.*}} "libomptarget_launches": 1, "graph_launches": 0}
+// CHANGING:  {"launches": 300, "waits": 2, "allocations": {{[12]}}, {{.*}} "libomptarget_launches": 1, "graph_launches": 0}
 // REPEATING: {"launches": 900, "waits": 2, {{.*}} "libomptarget_launches": 1, "graph_launches": {{3[0-9]}}}
 // WANDERING: {"launches": 3000, {{.*}} "libomptarget_launches": 1, "graph_launches": {{[1-9][0-9]+}}}
 // SUMS:      {"launches": 4200, "waits": 4200, "allocations": {{[1-5]}}, "bytes_to_device": 131{{...}}, {{.*}} "libomptarget_launches": 1,

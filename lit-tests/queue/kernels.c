@@ -27,7 +27,7 @@
 // CHECK:          [[PLACE:%.*]] = load ptr addrspace(1), ptr addrspace(4) @ompforge_running
 // CHECK:          store volatile i32 {{.*}}, ptr addrspace(1) [[PLACE]]
 double plain(int n, int *a, int *b) {
-  // HOST-DAG: kernels.c:[[#@LINE+1]]:{{.*}} the launch is queued if it copies nothing back [OF700]
+  // HOST-DAG: the region at line [[#@LINE+1]] is queued if it copies nothing back [OF700]
   LOOP(n) a[i] = b[i];
   // HOST-DAG: kernels.c:[[#@LINE+1]]:{{.*}} the host waits for queued kernels here: 'omp_get_wtime' may read a clock{{.*}} [OF702]
   return omp_get_wtime();
@@ -45,7 +45,7 @@ double plain(int n, int *a, int *b) {
 // CHECK:       @ompforge_running
 void read_only(int *a, int *b) { LOOP(99) a[i] = READ_ONLY(&b[i]); }
 
-// HOST-DAG: kernels.c:[[#@LINE+1]]:{{.*}} and nothing in the program can make pinned or managed memory [OF700]
+// HOST-DAG: the region at line [[#@LINE+1]] {{.*}} and nothing in the program can make pinned or managed memory [OF700]
 void chasing(int **rows) { LOOP(99) rows[i][0] = 1; }
 
 void computed(long *addresses) { LOOP(99) *(int *)addresses[i] = 1; }

@@ -110,12 +110,22 @@ static long add_up(int steps, int length, int *source) {
   return *total;
 }
 
+// A copy into pinned memory does not wait by itself.
+static int last_downloaded(int *cell) {
+  for (int step = 1; step <= 3; step++)
+#pragma omp target map(from : cell[:1])
+    *cell = step;
+  return *cell;
+}
+
 static void uploads(void) {
   static int source[100000];
   // From libomptarget's pool; more than the copies have room for; freed after each launch; too large to copy.
   // CHECK-NEXT: uploads: 55 5050 55 55
   printf("uploads: %ld %ld %ld %ld\n", add_up(10, 2, source), add_up(100, 1000, source), add_up(10, 3000, source),
          add_up(10, 100000, source));
+  // CHECK-NEXT: download: 3
+  printf("download: %d\n", last_downloaded(omp_alloc(4, llvm_omp_target_host_mem_alloc)));
   // CHECK-NEXT: pinned upload: 55
   printf("pinned upload: %ld\n", add_up(10, 2, omp_alloc(8, llvm_omp_target_host_mem_alloc)));
 }
@@ -154,8 +164,26 @@ static void mappings(void) {
   printf("always: %d\n", other[0]);
 }
 
+__attribute__((noinline)) static void count_into(int *total) {
+#pragma omp target teams distribute parallel for reduction(+ : total[0]) map(total[:1])
+  for (int i = 0; i < 5; i++)
+    total[0]++;
+}
+
+// A total that went through the mailbox a moment ago is now on the device.
+static void totals(void) {
+  int total = 0, on_host;
+  for (int i = 0; i < 3; i++)
+    count_into(&total);
+#pragma omp target data map(total)
+  count_into(&total), on_host = total;
+  // CHECK-NEXT: totals: 15 20
+  printf("totals: %d %d\n", on_host, total);
+}
+
 int main(void) {
   visibility();
   uploads();
   mappings();
+  totals();
 }

@@ -18,9 +18,10 @@ pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
     call.set_tag(runtime::FALLBACK, true);
     let declined = |b: &Builder| [b.copy(call)];
     let [status] = b.if_else(b.is_zero(offer), declined, |b| [b.i32(0)]);
+    let line = Origin::of(kernel).line.unwrap_or(0);
     let condition =
         if queueable.chases { " and nothing in the program can make pinned or managed memory" } else { "" };
-    let text = format!("the launch is queued if it copies nothing back{condition}");
+    let text = format!("the region at line {line} is queued if it copies nothing back{condition}");
     call.function().diagnose(Diagnostic::Made, Location::of(call), "OF700", &text);
     drop(b);
     call.replace_and_erase(status);

@@ -12,6 +12,7 @@ mod observers;
 use crate::runtime::{self, BEFORE_AWARE_CALL, BEFORE_CALL, CALLER_DRAINS, DRAIN};
 use callees::{Callees, Step, gets_marker, is_one_of_many};
 use flow::{Exit, Flow, Queued};
+use ompforge_abi::symbol::REGION_PREFIX;
 use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Value};
 
 /// Returns whether the module changed.
@@ -84,7 +85,7 @@ fn add_checks(function: Function, flow: &Flow) {
             (Step::Observes(_), _) if queued == Queued::Nothing => {}
             (Step::Observes(observer), _) => {
                 if_watched(instruction, drain);
-                if queued == Queued::ByLaunch && !instruction.has_tag(runtime::FALLBACK) {
+                if queued == Queued::ByLaunch && !is_fallback(instruction) {
                     let text = format!("the host waits for queued kernels here: {observer}");
                     function.diagnose(Diagnostic::Analysis, Location::of(instruction), "OF702", &text);
                 }
@@ -113,6 +114,13 @@ fn add_checks(function: Function, flow: &Flow) {
         let place = if launches { exit.next().expect("a terminator follows") } else { exit };
         if_watched(place, |b| b.if_then(b.not(caller_drains.expect("there is an exit")), drain));
     }
+}
+
+/// Whether it runs only if the runtime declines a launch, or if the region runs on the host.
+fn is_fallback(instruction: Value) -> bool {
+    let of_host_version = ["__kmpc_fork_teams", "__kmpc_push_num_teams", REGION_PREFIX];
+    instruction.has_tag(runtime::FALLBACK)
+        || of_host_version.iter().any(|name| instruction.callee_starts_with(name))
 }
 
 fn ask_caller(function: Function) -> Value {
