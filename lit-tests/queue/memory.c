@@ -1,6 +1,6 @@
 // A launch waits whenever the host can see memory that it touches, and finds its data where it is now.
 //
-// RUN: %queue-cc %s -o %t && %t | FileCheck %s --check-prefixes=CHECK,CLOSED --match-full-lines
+// RUN: %queue-cc %s -o %t && %t 2>&1 | FileCheck %s --check-prefixes=CHECK,CLOSED --match-full-lines
 // RUN: %queue-cc -DCLIENT %s -o %t && %t | FileCheck %s --check-prefixes=CHECK,OPEN --match-full-lines
 
 #include <dlfcn.h>
@@ -67,9 +67,10 @@ static void visibility(void) {
     sum += i;
   hold(private);
   // CHECK:       device: queued
-  // CHECK-NEXT:  routed: queued
+  // CLOSED-NEXT: routed: queued
   // CLOSED-NEXT: held: queued
   // CLOSED-NEXT: captured: queued
+  // OPEN-NEXT:   routed: ran
   // OPEN-NEXT:   held: ran
   // OPEN-NEXT:   captured: ran
   TRY("device", set, private, private);
@@ -181,9 +182,21 @@ static void totals(void) {
   printf("totals: %d %d\n", on_host, total);
 }
 
-int main(void) {
+static void optional_array(int *optional) {
+  int *total = calloc(1, sizeof *total), ran = 1;
+#pragma omp target data map(total[:1])
+  for (int step = 1, *view = omp_get_mapped_ptr(total, 0); step <= 3; step++) {
+    LOOP total[i] += optional ? optional[i] : 1;
+    ran = *view == step;
+  }
+  // CHECK-NEXT: null: 3 0
+  printf("null: %d %d\n", *total, ran);
+}
+
+int main(int argc, char **argv) {
   visibility();
   uploads();
   mappings();
   totals();
+  optional_array((int *)argv[argc]);
 }

@@ -4,6 +4,8 @@
 // RUN: %queue-cxx %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
 // RUN: %queue-cxx -O0 -g %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
 //
+// RUN: %queue-cxx -fuse-ld=gold %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
+//
 // RUN: env OMPFORGE_NO_QUEUE=1 %t | FileCheck %s --check-prefix=OFF
 // RUN: env LIBOMPTARGET_INFO=16 %t | FileCheck %s --check-prefix=OFF
 // RUN: env OMPFORGE_OPTIONS=disable=omp-queue %queue-cxx %s %t.stock.o %t.catcher.o -o %t
@@ -64,7 +66,7 @@ int (*through_pointer)() = has_run;
 double number = 2;
 int flag;
 
-int main() {
+int main(int, char **argv) {
   stock_map_counter();
 #ifdef REPORTS
   __tgt_set_info_flag(0);
@@ -74,7 +76,7 @@ int main() {
   // CHECK-NEXT: tail call: queued
   AFTER("tail call", bump_by_tail_call(), ran = has_run());
   // CHECK-NEXT: library: queued
-  AFTER("library", bump(), number = exp(-number), free(memset(malloc(number + 9), 0, 9)), ran = has_run());
+  AFTER("library", bump(), number = exp(-number), bumps += strlen(argv[0]) > 9999, ran = has_run());
 
   // CHECK-NEXT: clock: ran
   AFTER("clock", bump(), number = omp_get_wtime(), ran = has_run());
@@ -110,6 +112,10 @@ int main() {
   // A callee that never asked leaves no promise behind.
   // CHECK-NEXT: return after a callee: ran
   AFTER("return after a callee", bump(), observe_in_callee(), ran = stock_has_run_after(bump));
+  // A function with so many calls has its checks out of line.
+  // CHECK-NEXT: among many calls: ran
+#define TEN(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+  AFTER("among many calls", ran = []() __attribute__((noinline)) { return TEN(TEN(bump())), stock_has_run(); }());
   // CHECK-NEXT: exception: ran
   AFTER("exception", ran = has_run_when_caught(bump_while_unwinding));
   // CHECK-NEXT: the end: ran

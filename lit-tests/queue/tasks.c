@@ -37,6 +37,19 @@ __attribute__((noinline)) void with_a_loop(int *cell, int count) {
       cell[i] ^= cell[j] >> 20;
 }
 
+#pragma omp declare target
+__attribute__((noinline)) static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+#pragma omp end declare target
+
+// IR-LABEL: define {{.*}} @with_recursion(
+// IR-NOT:   try_task
+// IR:       ret void
+void with_recursion(int *cell) {
+#pragma omp target teams distribute parallel for nowait
+  for (int i = 0; i < 1; i++)
+    cell[i] = fibonacci(cell[i]);
+}
+
 static int has_helpers(void) {
   int entries = 0;
   DIR *threads = opendir("/proc/self/task");
@@ -45,8 +58,25 @@ static int has_helpers(void) {
   return entries > 3;
 }
 
-int main(void) {
+// Once the host has waited for a longer one anywhere but at `taskwait`, such regions go to helper threads.
+// RUN: %t overlap | FileCheck %s --check-prefix=OVERLAP
+// OVERLAP: helpers: 0 0 1
+static int overlap(void) {
+  int helpers[3];
+  for (int round = 0; round < 3; round++) {
+    brief(counter, (1 << 20) + 1);
+    if (round == 1)
+      omp_get_wtime();
+#pragma omp taskwait
+    helpers[round] = has_helpers();
+  }
+  return printf("helpers: %d %d %d\n", helpers[0], helpers[1], helpers[2]) < 0;
+}
+
+int main(int argc, char **argv) {
   stock_map_counter();
+  if (argc > 1)
+    return overlap();
   // CHECK: nowait: queued
   AFTER("nowait", brief(counter, 1), bumps++, ran = has_run());
   // CHECK-NEXT: taskwait: ran

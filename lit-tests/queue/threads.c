@@ -83,8 +83,9 @@ int main(int argc, char **argv) {
     crowd();
   // A thread that has the device to itself again queues again, through libomptarget.
   // CHECK-NEXT: alone again: queued
-  // ALONE: {"launches": 104, "waits": {{1?[0-9]|2[0-4]}}, {{.*}} "libomptarget_launches": 102,
-  for (int i = 0; i < 100; i++) {
+  // It has held another up once, so it needs 256 launches.
+  // ALONE: {"launches": 404, "waits": 26{{[0-4]}}, {{.*}} "libomptarget_launches": 402,
+  for (int i = 0; i < 400; i++) {
     BUMP;
   }
   SAY("alone again", has_run());

@@ -13,12 +13,14 @@ fn main() {
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
     let tool = env::var_os("LLVM_CONFIG").expect("set LLVM_CONFIG to the llvm-config of LLVM 19 or 22");
-    let folder = Command::new(tool).arg("--bindir").output().expect("LLVM_CONFIG does not run").stdout;
+    let ask = |question| Command::new(&tool).arg(question).output().expect("LLVM_CONFIG does not run").stdout;
+    let [folder, version] = ["--bindir", "--version"].map(ask);
+    let major = String::from_utf8_lossy(&version).split('.').next().and_then(|major| major.parse().ok());
     let bitcode = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("runtime.bc");
     let status = Command::new(Path::new(String::from_utf8_lossy(&folder).trim()).join("clang"))
         .args(["-O2", "-Wall", "-Werror", "-ffreestanding", "-fPIC", "-fno-stack-protector", "-emit-llvm"])
         .arg("-fvisibility=hidden")
-        .args(definitions())
+        .args(definitions(Abi::of(major.expect("a version number"))))
         .args(["-c", "runtime/runtime.c", "-o"])
         .arg(&bitcode)
         .status();
@@ -30,16 +32,15 @@ fn main() {
 }
 
 /// What the runtime and the passes must agree on.
-fn definitions() -> impl Iterator<Item = String> {
+fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
     let texts = [
         ("COPY_RESULTS_VARIABLE", COPY_RESULTS_VARIABLE),
+        ("HOST_CALLS_VARIABLE", abi.host_calls_variable),
         ("NO_QUEUE_VARIABLE", NO_QUEUE_VARIABLE),
         ("RECORD_VARIABLE", RECORD_VARIABLE),
         ("RUNNING_VARIABLE", RUNNING_VARIABLE),
         ("SIMULATOR_PREFIX", SIMULATOR_PREFIX),
     ];
-    let [offset, other] = Abi::ALL.map(|abi| abi.configuration.scratch_offset);
-    assert_eq!(offset, other);
     let numbers = [
         ("MAP_ATTACH", MapType::ATTACH),
         ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
@@ -47,7 +48,7 @@ fn definitions() -> impl Iterator<Item = String> {
         ("MAP_PARAMETER", MapType::PARAMETER),
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
         ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
-        ("SCRATCH_FIELDS_OFFSET", offset),
+        ("SCRATCH_FIELDS_OFFSET", abi.configuration.scratch_offset),
     ];
     let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
     texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))

@@ -25,6 +25,10 @@ static _Thread_local unsigned *current = contexts;
 
 static void answer_kernel(void);
 
+// Further sources of this library may listen.
+__attribute__((weak)) void trace_launch(const char *name, int blocks, int threads) {}
+__attribute__((weak)) void trace_copy(size_t size, int is_to_device) {}
+
 int cuDeviceGetCount(int *count) { return *count = getenv("THREE_GPUS") ? 3 : 1, 0; }
 int cuDeviceGet(int *device, int index) { return *device = index, 0; }
 int cuCtxGetDevice(int *device) { return *device = current - contexts, 0; }
@@ -75,8 +79,9 @@ int cuMemAlloc_v2(void **address, size_t size) { return *address = calloc(1, siz
 int cuMemAllocHost(void **address, size_t size) { return cuMemAlloc_v2(address, size); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
-int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
+int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return trace_copy(size, 1), memcpy(to, from, size), 0; }
 int cuMemcpyDtoHAsync_v2(void *to, void *from, size_t size) {
+  trace_copy(size, 0);
   return wait_for_kernel(to == pinned ? "pinned copy" : "copy"), memcpy(to, from, size), 0;
 }
 int cuMemHostRegister_v2(void *start, size_t size, unsigned flags) { return pinned = start, 0; }
@@ -150,6 +155,7 @@ static void answer_kernel(void) {
 
 int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
                    void *parameters, void ***extra) {
+  trace_launch(name, gx, bx);
   waiting_kernel = name, waiting_argument = *(size_t *)extra[3] >= 16 ? extra[1][1] : 0;
   if (getenv("BUSY_POLLS"))
     polls_left = atol(getenv("BUSY_POLLS"));

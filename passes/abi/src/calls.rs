@@ -83,6 +83,9 @@ pub enum Lowering {
     UnknownSignature,
 }
 
+/// One of these follows each loop that starts with [`LoopCall::Static`].
+pub const STATIC_LOOP_ENDS: [&str; 2] = ["__kmpc_for_static_fini", "__kmpc_distribute_static_fini"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LoopCall {
     /// Fills in the bounds of one share.

@@ -17,6 +17,7 @@ pub const SUBMIT_TASK_WITH_DEPENDENCES: Function =
 /// Among a task's flags.
 pub const TIED_TASK: i64 = 1;
 pub const THREAD_NUMBER: &str = "__kmpc_global_thread_num";
+pub const TASKWAIT: &str = "__kmpc_omp_taskwait";
 pub const SET_INFO_FLAG: &str = "__tgt_set_info_flag";
 /// The runtimes' functions that neither use a device nor meet another thread.
 pub const QUIET_CALLS: &str = "__kmpc_global_thread_num omp_get_thread_num omp_get_num_threads omp_get_max_threads \

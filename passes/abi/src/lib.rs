@@ -11,6 +11,7 @@ mod configuration;
 pub mod fingerprint;
 pub mod host;
 pub mod library;
+pub mod missed;
 pub mod queueing;
 mod records;
 pub mod symbol;
@@ -19,7 +20,7 @@ pub use advice::{Advice, Grid, LaunchShape};
 pub use architecture::{Architecture, MAX_BLOCK_SIZE, Vendor};
 pub use calls::{
     ALLOCATION_ALIGNMENT, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT, Lock, LoopCall, Lowering,
-    Observes, Query, Touches, is_runtime_internal,
+    Observes, Query, STATIC_LOOP_ENDS, Touches, is_runtime_internal,
 };
 pub use configuration::{Configuration, Mode};
 pub use records::{Abi, ConfigurationRecord, EntryRecord, LaunchArguments, LaunchRecord, UnknownShape};

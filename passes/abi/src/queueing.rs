@@ -19,7 +19,7 @@ pub struct Queueable {
     pub pointers: u64,
     /// Whether it also follows pointers that it loads or computes.
     pub chases: bool,
-    /// A launch of up to this many iterations is over before a helper thread would have started it.
+    /// A launch of up to this many iterations takes about as long as waking a helper thread.
     pub brief_iterations: u32,
 }
 

@@ -31,6 +31,8 @@ pub struct Abi {
     pub entry: EntryRecord,
     /// Whether libomptarget maps `declare target` variables only once a construct runs on the device.
     pub maps_declared_variables_late: bool,
+    /// An image has this variable if its code may call the host.
+    pub host_calls_variable: &'static str,
 }
 
 /// The first member of a kernel's environment, by field number.
@@ -115,12 +117,14 @@ const LLVM_19: Abi = Abi {
     },
     entry: EntryRecord { fields: "pplii", address: 0, name: 1, flags: 3, data: 4 },
     maps_declared_variables_late: true,
+    host_calls_variable: "__llvm_libc_rpc_client",
 };
 
 const LLVM_22: Abi = Abi {
     llvm: 22,
     entry: EntryRecord { fields: "lhhippllp", address: 4, name: 5, flags: 3, data: 7 },
     maps_declared_variables_late: false,
+    host_calls_variable: "__llvm_rpc_client",
     ..LLVM_19
 };
 

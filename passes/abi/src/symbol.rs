@@ -59,6 +59,19 @@ impl<'a> Origin<'a> {
         self.demangled(DemangleOptions::new().no_return_type())
     }
 
+    pub fn without_line(self) -> Self {
+        Origin { line: None, ..self }
+    }
+
+    /// Such as `relax`, which its source file must hold.
+    pub fn plain_name(self) -> String {
+        without_template_arguments(&self.without_line().label())
+            .rsplit("::")
+            .next()
+            .unwrap_or_default()
+            .into()
+    }
+
     /// Such as `grid::relax<float>:12`.
     pub fn label(self) -> String {
         let name = self.demangled(DemangleOptions::new().no_return_type().no_params());
@@ -72,7 +85,7 @@ pub fn matches(pattern: &str, symbol: &str) -> bool {
     let origin = Origin::of(symbol);
     let with_line = pattern.rsplit_once(':').and_then(|(name, line)| Some((name, line.parse().ok()?)));
     let (wanted, line) = with_line.map_or((pattern, None), |(name, line)| (name, Some(line)));
-    let name = Origin { line: None, ..origin }.label();
+    let name = origin.without_line().label();
     let is_wanted = |name: &str| name.strip_suffix(wanted).is_some_and(|s| s.is_empty() || s.ends_with("::"));
     let same_function = wanted == origin.mangled
         || wanted == origin.signature()
@@ -87,6 +100,11 @@ pub fn matches(pattern: &str, symbol: &str) -> bool {
 pub(crate) fn after_first_number(symbol: &str) -> Option<&str> {
     let rest = symbol.strip_prefix(REGION_PREFIX)?;
     Some(&rest[rest.find('_')?..])
+}
+
+/// The low bits of the number that the disk had for a kernel's source file.
+pub fn file_number(kernel: &str) -> Option<u32> {
+    u32::from_str_radix(after_first_number(kernel)?.split('_').nth(1)?, 16).ok()
 }
 
 /// How `code`, which may come from before or after the host compile, spells a kernel's symbol.

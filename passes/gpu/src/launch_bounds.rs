@@ -2,21 +2,12 @@
 
 use crate::target::vendor_of;
 use ompforge_abi::Vendor;
-use ompforge_llvm::{Function, LLVM_VERSION, Module};
-use std::collections::HashMap;
+use ompforge_llvm::{Function, LLVM_VERSION, Module, Value};
+use std::collections::{HashMap, HashSet};
 
-#[derive(Clone, Copy, Default)]
-pub struct LaunchBounds {
-    /// The largest block, if it is no longer what clang said.
-    pub threads: Option<u32>,
-    /// The most registers for each thread, so that a known number of them run at once.
-    pub registers: Option<u32>,
-}
-
-/// Rewrites each of the spellings that clang used for these kernels, whose handles are then void.
-pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
-    let threads: HashMap<Function, u32> =
-        kernels.iter().filter_map(|&(kernel, bounds)| Some((kernel, bounds.threads?))).collect();
+/// Gives kernels a new largest block, in each of the spellings that clang used. Their handles are then void.
+pub fn set_launch_bounds(module: Module, kernels: &[(Function, u32)]) {
+    let threads: HashMap<Function, u32> = kernels.iter().copied().collect();
     for (kernel, most) in &threads {
         for (attribute, prefix) in [("nvvm.maxntid", ""), ("amdgpu-flat-work-group-size", "1,")] {
             if kernel.attribute(attribute).is_some() {
@@ -30,15 +21,40 @@ pub fn set_launch_bounds(module: Module, kernels: &[(Function, LaunchBounds)]) {
             annotation.set(2, module.int(32).constant(most.into()));
         }
     }
-    // AMD's back end aims for the most threads by itself.
-    if vendor_of(module) == Some(Vendor::Nvidia) {
-        for &(kernel, bounds) in kernels {
-            bounds.registers.inspect(|&most| limit_registers(kernel, most));
-            // The back end has read the annotations before any pass ran, and keeps them by address.
-            if LLVM_VERSION < 21 && (bounds.threads.is_some() || bounds.registers.is_some()) {
-                kernel.renew();
-            }
+    renew_annotated(module, kernels.iter().map(|&(kernel, _)| kernel));
+}
+
+/// AMD's back end aims for the most threads by itself.
+pub fn has_register_limits(module: Module) -> bool {
+    vendor_of(module) == Some(Vendor::Nvidia)
+}
+
+/// Gives each kernel a limit, or else takes away the bound on its block. ptxas reads such a bound as leave to use
+/// every register that fits, which is up to twice what it finds enough otherwise. The handles are then void.
+pub fn choose_registers(module: Module, kernels: &[(Function, Option<u32>)]) {
+    let mut unbounded = HashSet::new();
+    for &(kernel, limit) in kernels {
+        match limit {
+            Some(most) => limit_registers(kernel, most),
+            None => _ = unbounded.insert(kernel),
         }
+    }
+    unbounded.iter().for_each(|kernel| kernel.remove_attribute("nvvm.maxntid"));
+    for annotation in module.named_tuples("nvvm.annotations") {
+        let is_unbounded =
+            annotation.get(0).and_then(Value::as_function).is_some_and(|kernel| unbounded.contains(&kernel));
+        if is_unbounded && annotation.text(1).as_deref() == Some("maxntidx") {
+            // The back end passes over an annotation of no function.
+            annotation.set(0, module.int(32).zero());
+        }
+    }
+    renew_annotated(module, kernels.iter().map(|&(kernel, _)| kernel));
+}
+
+/// NVIDIA's back end has read the annotations before any pass ran, and keeps them by address.
+fn renew_annotated(module: Module, kernels: impl Iterator<Item = Function>) {
+    if LLVM_VERSION < 21 && vendor_of(module) == Some(Vendor::Nvidia) {
+        kernels.for_each(Function::renew);
     }
 }
 

@@ -35,8 +35,10 @@ static const struct address *look_up(uintptr_t host, uint64_t bytes, int device)
   struct address *entry = &addresses.entries[mix(mix(0, host), bytes) % COUNT(addresses.entries)];
   if (entry->epoch == addresses.epoch && entry->host == host && entry->bytes == bytes)
     return entry;
-  uint64_t found = bytes == UNTRANSLATED ? host : translate(host, bytes, device);
-  if (!found && bytes != UNTRANSLATED)
+  // A null pointer stays one, and libomptarget would complain of the question.
+  bool stays = bytes == UNTRANSLATED || (!host && !bytes);
+  uint64_t found = stays || !host ? host : translate(host, bytes, device);
+  if (!found && !stays)
     return NULL;
   *entry = (struct address){host, bytes, addresses.epoch, found, is_private(found)};
   return entry;

@@ -35,9 +35,11 @@ static bool is_trusted(const struct object *object) {
 }
 
 // The driver is reached by linking it, by loading it, or by looking in what libomptarget has loaded.
-static bool may_have_other_clients(void) {
+static bool may_have_other_clients(const struct process *process) {
   struct search search = {0};
-  if (getenv("LD_PRELOAD") || !dl_iterate_phdr(take_if_wanted, &search))
+  const char *preloaded = getenv("LD_PRELOAD");
+  if ((preloaded && !(process->profiler.path && is_same(preloaded, process->profiler.path))) ||
+      !dl_iterate_phdr(take_if_wanted, &search))
     return true;
   for (unsigned i = 0; i < search.count; i++) {
     const struct object *object = &search.found[i];

@@ -64,6 +64,8 @@ struct graph_edge {
   X(allocate_managed, cuMemAllocManaged, uint64_t *address, size_t bytes, unsigned flags)                              \
   X(free, cuMemFree_v2, uint64_t address)                                                                              \
   X(upload, cuMemcpyHtoDAsync_v2, uint64_t to, const void *from, size_t bytes, void *stream)                           \
+  X(copy, cuMemcpyDtoDAsync_v2, uint64_t to, uint64_t from, size_t bytes, void *stream)                                \
+  X(copy_to_peer, cuMemcpyPeerAsync, uint64_t to, void *, uint64_t from, void *, size_t bytes, void *stream)           \
   X(module_of, cuFuncGetModule, void **module, void *function)                                                         \
   X(find_variable, cuModuleGetGlobal_v2, uint64_t *address, size_t *bytes, void *module, const char *name)             \
   X(launch, cuLaunchKernel, void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,      \

@@ -41,13 +41,16 @@ static void install_queue(const struct process *process) {
       {driver.record_event, record_event},
       {driver.wait_for_event, wait_for_event},
       {driver.upload, upload},
+      {driver.copy, copy},
+      {driver.copy_to_peer, copy_to_peer},
       {driver.free, free_when_unused},
       {driver.launch, launch_kernel},
       {driver.allocate_host, count_and_allocate_host},
       {driver.allocate_managed, count_and_allocate_managed},
   };
-  static const struct service own = {launch_region, launch_task, drain_thread, note_mailbox, stop};
-  exposure.has_other_clients = may_have_other_clients();
+  static const struct service own = {launch_region, launch_task, drain_unless_inside, note_mailbox, stop};
+  exposure.has_other_clients = may_have_other_clients(process);
+  report_wait = exported_function(&process->profiler, "ompforge_profile_wait");
   if (replace(replacements, COUNT(replacements), &process->offload))
     service = &own;
 }

@@ -11,7 +11,22 @@ enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
 // A `nowait` region whose threads each have more iterations than this is not brief.
 enum { BRIEF_ITERATIONS_OF_THREAD = 32, FEWEST_THREADS = 32 };
 
+// A region with up to this part of a brief one's iterations ends before the next could be launched.
+enum { INSTANT_FRACTION = 8 };
+// Longer ones in a row are left to libomp beyond this many, so that the host can work meanwhile.
+enum { MOST_BRIEF_TASKS = 4 };
+
 static bool is_stopped;
+
+// Another library's copy of observers.h does not know that this thread is in here.
+static _Thread_local bool is_inside;
+
+static _Thread_local struct {
+  // Those that are not instant, since the last wait or region without `nowait`.
+  unsigned queued;
+  // Whether the host has had to wait for one where a helper thread would have let it go on.
+  bool have_held_up;
+} brief_tasks;
 
 // The queue whose context is current and whose addresses this thread remembers.
 static _Thread_local struct queue *entered;
@@ -20,6 +35,15 @@ static void drain_thread(void) {
   wait_for_pending();
   free_uploads();
   entered = NULL;
+}
+
+static void drain_unless_inside(enum observer observer) {
+  if (!enter_once(&is_inside))
+    return;
+  brief_tasks.have_held_up |= pending && brief_tasks.queued && observer != TASKWAIT;
+  brief_tasks.queued = 0;
+  drain_thread();
+  leave(&is_inside);
 }
 
 static void stop(void) { __atomic_store_n(&is_stopped, true, __ATOMIC_RELAXED); }
@@ -156,9 +180,14 @@ static bool launch_routed(const struct request *request, struct kernel *kernel) 
   struct queue *queue = kernel->queue;
   struct passage seen = {request->site, queue};
   struct shape shape = shape_of(request);
+  // libomptarget's pool gets the region's own blocks back at once. It could hand one to a thread that writes to it
+  // by another client of the driver.
+  uint64_t parameters[MOST_REGION_PARAMETERS];
+  seen.must_wait = exposure.has_other_clients &&
+                   (kernel->needs_scratch || find_parameters(request, parameters) == NEEDS_LIBOMPTARGET);
   lock(&queue->is_locked);
   note_thread(queue);
-  bool goes = !queue->is_shared || queue->launches_alone >= LAUNCHES_ALONE;
+  bool goes = !queue->is_shared || queue->launches_alone >= queue->launches_needed;
   if (goes)
     become_debtor(queue), check(queue, end_run(&queue->runs, queue->stream));
   else
@@ -193,7 +222,12 @@ static bool launch_resolved(const struct request *request) {
 }
 
 static bool launch_region(struct request *request) {
-  return !(request->arguments->flags & NO_WAIT) && resolve(request) && launch_resolved(request);
+  if (!enter_once(&is_inside))
+    return false;
+  bool has_run = !(request->arguments->flags & NO_WAIT) && resolve(request) && launch_resolved(request);
+  brief_tasks.queued = has_run ? 0 : brief_tasks.queued;
+  leave(&is_inside);
+  return has_run;
 }
 
 static bool is_brief(const struct request *request) {
@@ -204,9 +238,7 @@ static bool is_brief(const struct request *request) {
 }
 
 // Regions on several devices are left to helper threads, which run them at the same time.
-static bool launch_task(struct request *request) {
-  if (!resolve(request) || !is_brief(request))
-    return false;
+static bool launch_if_present(const struct request *request) {
   struct kernel *kernel = kernel_of(request);
   if (kernel ? pending && pending != kernel->queue : !is_gpu(request->device))
     return false;
@@ -216,4 +248,15 @@ static bool launch_task(struct request *request) {
     drain_thread(), forget_addresses();
   uint64_t parameters[MOST_REGION_PARAMETERS];
   return find_parameters(request, parameters) == PRESENT_AND_PRIVATE && launch_resolved(request);
+}
+
+static bool launch_task(struct request *request) {
+  bool is_instant = request->arguments->iterations <= request->site->brief_iterations / INSTANT_FRACTION;
+  bool is_welcome = is_instant || (!brief_tasks.have_held_up && brief_tasks.queued < MOST_BRIEF_TASKS);
+  if (!is_welcome || !is_brief(request) || !enter_once(&is_inside))
+    return false;
+  bool has_run = resolve(request) && launch_if_present(request);
+  brief_tasks.queued += has_run && !is_instant;
+  leave(&is_inside);
+  return has_run;
 }

@@ -9,6 +9,8 @@ struct process {
   // The simulator stands in for both, and starts the driver's names with SIMULATOR_PREFIX.
   bool is_simulated;
   bool has_tool;
+  // `ompforge profile` has put this library in.
+  struct object profiler;
   bool has_seen_runtime;
   // The loader lists itself among the objects that the program started with, and those are never unloaded.
   bool keeps_runtime;
@@ -27,6 +29,8 @@ static int visit(struct object *object, size_t bytes, void *data) {
     process->driver = *object;
   if (after("libomptarget.so.", name) && !process->is_simulated)
     process->offload = *object;
+  if (exported_function(object, "ompforge_profile_wait"))
+    process->profiler = *object;
   // libomp has a default, and always tries Archer, which watches only the host.
   if (!after("libomp.so", name) && !after("libarcher.so", name))
     process->has_tool |= exported_function(object, "ompt_start_tool") != NULL;

@@ -5,6 +5,15 @@
 enum { MOST_DEVICES = 64, NO_DEVICE = -1 };
 #define TAKEN ((void *)1)
 
+// libomptarget allocates, and work may be queued meanwhile.
+#define WHILE_BUSY(statement)                                                                                          \
+  do {                                                                                                                 \
+    bool has_entered = enter_once(&host_thread.is_busy);                                                               \
+    statement;                                                                                                         \
+    if (has_entered)                                                                                                   \
+      leave(&host_thread.is_busy);                                                                                     \
+  } while (0)
+
 // Where each waits between launches. Null until it is first needed.
 static void *mailboxes[MOST_DEVICES];
 
@@ -24,7 +33,7 @@ static _Thread_local struct {
 // a launch that `may_be_queued`.
 int64_t mailbox_device(int64_t named, int64_t maps_declared_variables_late, int64_t may_be_queued) {
   int64_t device = named == DEFAULT_DEVICE ? omp_get_default_device() : named;
-  bool is_watched = may_be_queued && host_thread.patience;
+  bool is_watched = may_be_queued && host_thread.is_watched;
   if (is_watched && answers.is_kept && answers.device == device && answers.drains == host_thread.drains)
     return device;
   answers.is_kept = false, answers.count = 0;
@@ -32,7 +41,7 @@ int64_t mailbox_device(int64_t named, int64_t maps_declared_variables_late, int6
     return NO_DEVICE;
   // Any construct maps them, even an update of nothing.
   if (maps_declared_variables_late)
-    __tgt_target_data_update_mapper(NULL, device, 0, NULL, NULL, NULL, NULL, NULL, NULL);
+    WHILE_BUSY(__tgt_target_data_update_mapper(NULL, device, 0, NULL, NULL, NULL, NULL, NULL, NULL));
   answers.is_kept = is_watched, answers.device = device, answers.drains = host_thread.drains;
   return device;
 }
@@ -72,7 +81,9 @@ void *mailbox_take(int64_t device, uint64_t bytes) {
     return found == TAKEN ? NULL : found;
   // A recording holds device memory only.
   bool is_vetoed = getenv(COPY_RESULTS_VARIABLE) || getenv(RECORD_VARIABLE);
-  void *mailbox = is_vetoed ? NULL : llvm_omp_target_alloc_host(bytes, device);
+  void *mailbox = NULL;
+  if (!is_vetoed)
+    WHILE_BUSY(mailbox = llvm_omp_target_alloc_host(bytes, device));
   if (mailbox && service)
     service->note_mailbox();
   return mailbox;

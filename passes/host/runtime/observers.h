@@ -1,50 +1,71 @@
-// What compiled host code calls wherever it might see that a kernel has not ended. src/drains.rs emits the calls.
+// What compiled host code calls wherever it might see that a kernel has not ended. src/drains/ emits the calls.
 //
-// A function may return with work queued only if its caller has said that it will see to the drain. Calls between
-// programs and shared libraries never say so, and so all of this state is each one's own.
+// A function may return with work queued only if its caller has promised to see to the drain. Calls between
+// programs and shared libraries never promise that, and so all of this state is each one's own.
 #pragma once
 #include "service.h"
 
-// A thread stays watched for so many checks after its last launch.
-enum { PATIENCE = 4096 };
+// For so many checks after its last launch a thread keeps making promises, so that its next launch can stay queued.
+enum { PATIENCE = 0xfff, ONE_THREAD = PATIENCE + 1 };
 
-// While this is zero, compiled code calls nothing in this file but `launch`.
-int32_t watched_threads;
+// While this is zero, compiled code makes no checks. It counts the threads that have launched or promised since
+// they last drained. Its low bits keep the checks going for a while after that, and any thread uses those up.
+uint32_t watch;
 
 static _Thread_local struct {
   unsigned patience;
-  bool caller_drains;
+  bool is_watched, caller_drains;
+  // A signal's handler, or the program's own `malloc`, may come to a check in the middle of the runtime.
+  bool is_busy;
   // Counts the times that unknown code may have run.
   uint64_t drains;
   enum { NO_TRIAL, ON_TRIAL, REFUSED } task;
 } host_thread;
 
-static void watch(void) {
-  if (!host_thread.patience)
-    __atomic_add_fetch(&watched_threads, 1, __ATOMIC_RELAXED);
-  host_thread.patience = PATIENCE;
+static void start_watching(void) {
+  if (!host_thread.is_watched)
+    __atomic_add_fetch(&watch, ONE_THREAD, __ATOMIC_RELAXED);
+  host_thread.is_watched = true;
 }
 
-void drain(void) {
-  if (!host_thread.patience)
-    return;
-  host_thread.caller_drains = false, host_thread.drains++;
-  service->drain();
-  if (!--host_thread.patience)
-    __atomic_sub_fetch(&watched_threads, 1, __ATOMIC_RELAXED);
+static void count_check(void) {
+  uint32_t seen = __atomic_load_n(&watch, __ATOMIC_RELAXED);
+  if (seen & PATIENCE)
+    __atomic_compare_exchange_n(&watch, &seen, seen - 1, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  host_thread.patience -= host_thread.patience > 0;
 }
+
+static void drain_for(enum observer observer) {
+  if (!__atomic_load_n(&watch, __ATOMIC_RELAXED) || !enter_once(&host_thread.is_busy))
+    return;
+  if (host_thread.is_watched) {
+    host_thread.is_watched = host_thread.caller_drains = false, host_thread.drains++;
+    service->drain(observer);
+    __atomic_or_fetch(&watch, host_thread.patience, __ATOMIC_RELAXED);
+    __atomic_sub_fetch(&watch, ONE_THREAD, __ATOMIC_RELAXED);
+  }
+  count_check();
+  leave(&host_thread.is_busy);
+}
+
+void drain(void) { drain_for(ANY_OBSERVER); }
+
+void drain_for_taskwait(void) { drain_for(TASKWAIT); }
 
 // Comes before a call of a function that is known to drain for itself.
 void before_aware_call(void) {
-  if (host_thread.patience > 1)
-    host_thread.patience--, host_thread.caller_drains = true;
-  else
-    drain();
+  if (!__atomic_load_n(&watch, __ATOMIC_RELAXED) || !host_thread.patience)
+    return drain();
+  if (!enter_once(&host_thread.is_busy))
+    return;
+  start_watching();
+  host_thread.patience--, host_thread.caller_drains = true;
+  leave(&host_thread.is_busy);
 }
 
-// The linker leaves `is_aware` null unless the plugin compiled the callee.
-void before_call(bool (*is_aware)(void)) {
-  if (host_thread.patience && is_aware && is_aware())
+// The linker leaves `marker` null unless the plugin compiled a function of the callee's name.
+void before_call(bool (*marker)(const void *callee), const void *callee) {
+  if (__atomic_load_n(&watch, __ATOMIC_RELAXED) && host_thread.patience && marker && marker(callee))
     before_aware_call();
   else
     drain();
@@ -57,16 +78,24 @@ int32_t caller_drains(void) {
   return does;
 }
 
+static void note_launch(void) {
+  start_watching();
+  host_thread.patience = PATIENCE;
+}
+
 // Returns whether the region is taken care of. If not, the caller hands it to libomptarget.
 int32_t launch(struct site *site, void *place, int64_t device, int32_t teams, int32_t threads, void *region,
                struct arguments *arguments) {
   struct request request = {site, place, device, teams, threads, region, arguments};
-  if (host_thread.task == ON_TRIAL)
-    host_thread.task = service->launch_task(&request) ? NO_TRIAL : REFUSED;
-  else if (!service || !service->launch(&request))
+  if (!service || !enter_once(&host_thread.is_busy))
     return false;
-  watch();
-  return true;
+  bool is_on_trial = host_thread.task == ON_TRIAL;
+  bool has_run = is_on_trial ? service->launch_task(&request) : service->launch(&request);
+  if (is_on_trial)
+    host_thread.task = has_run ? NO_TRIAL : REFUSED;
+  note_launch();
+  leave(&host_thread.is_busy);
+  return has_run || is_on_trial;
 }
 
 // The program is about to ask libomptarget for a report of every launch.

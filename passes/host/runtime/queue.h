@@ -4,6 +4,7 @@
 #include "wait.h"
 
 // A thread's launches are queued on a shared device once it has made so many with no other thread in between.
+// That many times more are needed after each time that the queue has held another thread up.
 enum { LAUNCHES_ALONE = 16 };
 // A result that takes longer than this gains nothing from being polled in memory.
 static const double TICKET_SECONDS = 0.0002;
@@ -27,7 +28,7 @@ struct queue {
   // It guards the rest.
   bool is_locked;
   const void *last_thread;
-  unsigned launches_alone;
+  uint64_t launches_alone, launches_needed;
   // Whether two threads have ever used the device. Then a mapping can end at any time, unless a region holds it.
   bool is_shared;
   struct kernel *kernels;
@@ -46,11 +47,14 @@ static struct {
 // The queue on which this thread has work that it has not waited for. Its address stands for the thread.
 static _Thread_local struct queue *pending;
 
+// Null unless the program is being profiled.
+static void (*report_wait)(double seconds);
+
 static struct queue *make_queue(void *context) {
   struct queue *queue = allocate(sizeof *queue);
   int device, reaches_pageable_memory;
   void *signals;
-  queue->context = context, queue->last_thread = &pending;
+  queue->context = context, queue->last_thread = &pending, queue->launches_needed = LAUNCHES_ALONE;
   if (!driver.current_device(&device) &&
       !driver.device_attribute(&reaches_pageable_memory, REACHES_PAGEABLE_MEMORY, device) &&
       !driver.create_stream(&queue->stream, NON_BLOCKING_STREAM) &&
@@ -64,10 +68,11 @@ static struct queue *make_queue(void *context) {
 // The context must be the current one.
 static struct queue *queue_of(void *context) {
   lock(&queues.is_locked);
-  struct queue **place = &queues.first;
-  while (*place && (*place)->context != context)
-    place = &(*place)->next;
-  struct queue *queue = *place ? *place : (*place = make_queue(context));
+  struct queue *queue = queues.first;
+  while (queue && queue->context != context)
+    queue = queue->next;
+  if (!queue)
+    queue = make_queue(context), queue->next = queues.first, queues.first = queue;
   unlock(&queues.is_locked);
   return queue;
 }
@@ -117,20 +122,29 @@ static void wait_for(struct queue *queue) {
   check(queue, poll_and_synchronize(queue->stream));
 }
 
+static void end_wait(double start) {
+  settle();
+  if (report_wait)
+    report_wait(omp_get_wtime() - start);
+}
+
 static void wait_for_pending(void) {
-  if (pending)
-    wait_for(pending), settle();
+  if (!pending)
+    return;
+  double start = omp_get_wtime();
+  wait_for(pending), end_wait(start);
 }
 
 // The same right after a launch, on a device that is not shared. Memory shows the end sooner than the driver does.
 static void wait_for_result(struct queue *queue) {
   flush(queue);
   uint32_t *shown = &queue->signals->ticket, ticket = ++queue->last_ticket;
+  double start = omp_get_wtime();
   if (polling_seconds && !driver.write_value(queue->stream, shown, ticket, 0))
-    for (double start = omp_get_wtime(); is_within(TICKET_SECONDS, start);)
+    while (is_within(TICKET_SECONDS, start))
       if (__atomic_load_n(shown, __ATOMIC_ACQUIRE) == ticket)
-        return settle();
-  wait_for_pending();
+        return end_wait(start);
+  wait_for(queue), end_wait(start);
 }
 
 // Comes before anything that libomptarget does on the device outside the queue. It may free or reuse memory that
@@ -139,7 +153,19 @@ static void make_way(struct queue *queue) {
   lock(&queue->is_locked);
   note_thread(queue);
   bool has_work = __atomic_load_n(&queue->debtors, __ATOMIC_SEQ_CST);
+  if (has_work && pending != queue && queue->launches_needed < UINT32_MAX)
+    queue->launches_needed *= LAUNCHES_ALONE;
   unlock(&queue->is_locked);
   if (has_work)
     wait_for(queue);
+}
+
+// Queues are never removed.
+static void wait_for_all_queues(void) {
+  lock(&queues.is_locked);
+  struct queue *first = queues.first;
+  unlock(&queues.is_locked);
+  for (struct queue *queue = first; queue; queue = queue->next)
+    if (__atomic_load_n(&queue->debtors, __ATOMIC_SEQ_CST))
+      wait_for(queue);
 }

@@ -86,6 +86,17 @@ static int download(void *to, uint64_t from, size_t bytes, void *stream) {
   return own_status(status);
 }
 
+// libomptarget sets only the source's context for these.
+static int copy(uint64_t to, uint64_t from, size_t bytes, void *stream) {
+  wait_for_all_queues();
+  return driver.copy(to, from, bytes, stream);
+}
+
+static int copy_to_peer(uint64_t to, void *context, uint64_t from, void *own_context, size_t bytes, void *stream) {
+  wait_for_all_queues();
+  return driver.copy_to_peer(to, context, from, own_context, bytes, stream);
+}
+
 static int synchronize(void *stream) {
   if (!route())
     return poll_and_synchronize(stream);
@@ -100,11 +111,15 @@ static int free_when_unused(uint64_t address) {
   return driver.free(address);
 }
 
-// From now on the module's kernels announce themselves.
+// From now on the module's kernels announce themselves. Not so if they may call the host, as the GPU's C library
+// does, since libomptarget answers such calls only while it waits.
 static void listen_to(void *function, struct queue *queue, void *stream) {
   void *module;
   uint64_t variable;
-  if (queue->signals && !driver.module_of(&module, function) &&
+  if (!queue->signals)
+    return;
+  __atomic_store_n(&queue->signals->running, 0, __ATOMIC_RELAXED);
+  if (!driver.module_of(&module, function) && driver.find_variable(&variable, NULL, module, HOST_CALLS_VARIABLE) &&
       !driver.find_variable(&variable, NULL, module, RUNNING_VARIABLE))
     driver.upload(variable, &queue->signals, sizeof queue->signals, stream);
 }

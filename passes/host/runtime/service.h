@@ -12,7 +12,7 @@ struct site {
   uint64_t mark;
   // Whether it also follows pointers that it loads.
   uint64_t chases;
-  // Up to this many iterations, it is over before a helper thread would have started it.
+  // Up to this many iterations, it takes about as long as waking a helper thread.
   uint64_t brief_iterations;
   struct kernel *kernels;
 };
@@ -27,13 +27,15 @@ struct request {
   struct arguments *arguments;
 };
 
+enum observer { ANY_OBSERVER, TASKWAIT };
+
 struct service {
   // Returns whether the region has run, or is queued. If not, nothing has happened.
   bool (*launch)(struct request *request);
   // The same for a `nowait` region, which it takes only if that is brief and copies nothing.
   bool (*launch_task)(struct request *request);
   // Waits for this thread's queued work. Anything may have happened by its next launch.
-  void (*drain)(void);
+  void (*drain)(enum observer);
   void (*note_mailbox)(void);
   void (*stop)(void);
 };

@@ -61,3 +61,17 @@ static void lock(bool *is_held) {
 }
 
 static void unlock(bool *is_held) { __atomic_store_n(is_held, false, __ATOMIC_RELEASE); }
+
+// Returns false if this thread is inside already.
+static bool enter_once(bool *is_inside) {
+  if (__atomic_load_n(is_inside, __ATOMIC_RELAXED))
+    return false;
+  __atomic_store_n(is_inside, true, __ATOMIC_RELAXED);
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return true;
+}
+
+static void leave(bool *is_inside) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  __atomic_store_n(is_inside, false, __ATOMIC_RELAXED);
+}

@@ -32,12 +32,14 @@ static bool has_no_earlier_task(void *place, int32_t thread) {
 
 // Returns whether the task, which libomp has not seen, is taken care of.
 int32_t try_task(void *place, int32_t thread, task_entry *entry, struct task *task, int32_t has_dependences) {
-  if (!service)
+  if (!service || !enter_once(&host_thread.is_busy))
     return false;
-  watch();
-  if (has_dependences && !has_no_earlier_task(place, thread))
+  note_launch();
+  bool is_ready = !has_dependences || has_no_earlier_task(place, thread);
+  leave(&host_thread.is_busy);
+  if (!is_ready)
     return false;
-  host_thread.task = ON_TRIAL, host_thread.caller_drains = true;
+  host_thread.task = ON_TRIAL, before_aware_call();
   entry(thread, task);
   bool has_run = host_thread.task != REFUSED;
   host_thread.task = NO_TRIAL;

@@ -18,15 +18,13 @@ pub const TRY_TASK: Function = Function { name: "try_task", signature: "ipippi" 
 pub const COPY_TASK: Function = Function { name: "copy_task", signature: "vppll" };
 pub const STOP_QUEUEING: Function = Function { name: "stop_queueing", signature: "v" };
 pub const DRAIN: Function = Function { name: "drain", signature: "v" };
-pub const BEFORE_CALL: Function = Function { name: "before_call", signature: "vp" };
+pub const DRAIN_FOR_TASKWAIT: Function = Function { name: "drain_for_taskwait", signature: "v" };
+pub const BEFORE_CALL: Function = Function { name: "before_call", signature: "vpp" };
 pub const BEFORE_AWARE_CALL: Function = Function { name: "before_aware_call", signature: "v" };
 pub const CALLER_DRAINS: Function = Function { name: "caller_drains", signature: "i" };
 
 /// On a call of libomptarget or libomp that is made only if the runtime declines.
 pub const FALLBACK: &str = "ompforge.fallback";
-
-/// The back end moves calls of these out of the way.
-const CHECKS: [&Function; 4] = [&DRAIN, &BEFORE_CALL, &BEFORE_AWARE_CALL, &CALLER_DRAINS];
 
 fn symbol(name: &str) -> String {
     format!("{PREFIX}{name}")
@@ -42,16 +40,12 @@ pub fn declare(module: Module, function: &Function) -> llvm::Function {
 }
 
 pub fn call(b: &Builder, function: &Function, arguments: &[Value]) -> Value {
-    let call = b.call(declare(b.module(), function), arguments);
-    if CHECKS.iter().any(|check| check.name == function.name) {
-        call.mark_cold();
-    }
-    call
+    b.call(declare(b.module(), function), arguments)
 }
 
 /// Whether some thread has launched lately.
 pub fn is_watched(b: &Builder) -> Value {
-    let (module, name) = (b.module(), symbol("watched_threads"));
+    let (module, name) = (b.module(), symbol("watch"));
     let count = module.global(&name).unwrap_or_else(|| {
         let count = module.add_global(&name, b.i32(0), 0);
         count.make_declaration();

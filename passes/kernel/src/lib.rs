@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 mod bind;
+mod extremes;
+mod finish;
 mod link;
 mod loops;
 mod memory;
@@ -18,6 +20,7 @@ mod runtime_length;
 mod spmd;
 mod team;
 
+pub use finish::finish;
 pub use link::waiting_for_link;
 pub use memory::merge_across_objects;
 pub use module::{Occasion, PASSES, run};

@@ -51,7 +51,7 @@ pub fn run(
     let moved_locals = moves_locals && memory::keep_unseen_locals_on_stack(module);
 
     let program = Program::new(module);
-    let (mut launch_bounds, mut kept) = (Vec::new(), Vec::new());
+    let (mut launch_bounds, mut kept, mut has_rewritten) = (Vec::new(), Vec::new(), false);
     for (kernel, work) in kernels.into_iter().zip(work) {
         let options = &options_for(kernel.function);
         if !chosen.iter().any(|pass| work.contains(pass) && options.enabled(*pass)) {
@@ -62,7 +62,10 @@ pub fn run(
             None => pipeline::rewrite(&program, &kernel, options),
         };
         match outcome {
-            Ok(bounds) => launch_bounds.push((kernel.function, bounds)),
+            Ok(threads) => {
+                has_rewritten = true;
+                launch_bounds.extend(threads.map(|threads| (kernel.function, threads)));
+            }
             Err(refusal) => {
                 report(&kernel, &refusal, options);
                 if occasion == Occasion::Compile {
@@ -83,8 +86,7 @@ pub fn run(
         Occasion::Alone => false,
     };
     // A draft that was thrown away may leave functions and variables behind too.
-    let changed =
-        replaced_locks || marked_combiners || moved_locals || !launch_bounds.is_empty() || !kept.is_empty();
+    let changed = replaced_locks || marked_combiners || moved_locals || has_rewritten || !kept.is_empty();
     // At the link, LLVM may yet add calls of runtime functions that are unused now.
     if changed && occasion != Occasion::Link {
         module.run_passes("globaldce");
@@ -105,13 +107,12 @@ fn passes_with_work(program: &Program, kernel: &Kernel) -> BTreeSet<Pass> {
 
 fn report(kernel: &Kernel, refusal: &Refusal, options: &Options) {
     let state = if kernel.configuration.is_generic() { "stays in generic mode" } else { "left as it was" };
-    let kind = match refusal.obstacle {
-        Obstacle::InvalidDraft(_) if options.fatal_faults => Diagnostic::Error,
-        Obstacle::InvalidDraft(_) => Diagnostic::Warning,
-        _ => Diagnostic::Missed,
-    };
-    let text = format!("kernel {state}: {}", refusal.obstacle);
-    kernel.function.diagnose(kind, refusal.location, refusal.obstacle.id(), &text);
+    let (id, text) = (refusal.obstacle.id(), format!("kernel {state}: {}", refusal.obstacle));
+    let fault = if options.fatal_faults { Diagnostic::Error } else { Diagnostic::Warning };
+    match refusal.obstacle {
+        Obstacle::InvalidDraft(_) => kernel.function.diagnose(fault, refusal.location, id, &text),
+        _ => kernel.report_missed(refusal.location, id, &text),
+    }
 }
 
 fn report_unreadable(kernel: Function) {

@@ -4,9 +4,9 @@
 //! planned once the step before has been emitted, because simplification dissolves most of them.
 
 use crate::team::Rewrite;
-use crate::{bind, loops, memory, queueing, races, reduce, spmd};
-use ompforge_abi::Advice;
-use ompforge_gpu::{LaunchBounds, Target, architecture_of};
+use crate::{bind, finish, loops, memory, queueing, races, reduce, spmd};
+use ompforge_abi::{Advice, symbol};
+use ompforge_gpu::{Target, architecture_of};
 use ompforge_llvm::Op;
 use ompforge_openmp::{
     Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, verify,
@@ -14,14 +14,17 @@ use ompforge_openmp::{
 use ompforge_options::{Options, Pass};
 use ompforge_plan::Card;
 use ompforge_plan::cost::{self, RecordTooLarge, TooLittleSharedMemory};
-use ompforge_plan::plan::Settings;
+use ompforge_plan::plan::{Registers, Settings};
 
-/// Replaces the kernel, or else leaves it untouched.
-pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<LaunchBounds, Refusal> {
+/// Replaces the kernel, or else leaves it untouched. Returns its largest block, if that is no longer what clang said.
+pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<Option<u32>, Refusal> {
     let here = kernel.function.value();
     let target = Target::of(kernel.function)
         .ok_or_else(|| Obstacle::unknown_shape("its code object version").at(here))?;
-    let card = &Card::of(&architecture_of(kernel.function));
+    let mut card = Card::of(&architecture_of(kernel.function));
+    let named_threads = options.threads.find(|pattern| symbol::matches(pattern, &kernel.function.name()));
+    card.launch.block_size = named_threads.unwrap_or(card.launch.block_size);
+    let card = &card;
     let settings = Settings { tunes_loops: options.enabled(Pass::Loops), may_round: !options.no_fp_atomics };
 
     let mut draft = flatten(program, kernel, card)?;
@@ -63,8 +66,12 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
 
     let is_resized = configuration.max_threads != kernel.configuration.max_threads;
     // A call that stays may need more.
-    let registers =
-        plan.launch.registers.filter(|_| cost::is_light(facts::heaviest_call(draft.function), card));
+    let registers = match plan.launch.registers {
+        Registers::AtMost(_) if !cost::is_light(facts::heaviest_call(draft.function), card) => {
+            Registers::Many
+        }
+        planned => planned,
+    };
     let shapes = plan.launch.advice(kernel.configuration).into_iter().map(Advice::Shape);
     let results = reductions.mailbox.map(|mailbox| Advice::Results(mailbox.parameters()));
     shapes.chain(results).for_each(|advice| kernel.advise_host(advice));
@@ -72,8 +79,11 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     if options.enabled(Pass::Queue) {
         queueing::nominate(kernel.function, cost::brief_iterations(&known, card));
     }
-    rewrite.report(kernel.function);
-    Ok(LaunchBounds { threads: is_resized.then(|| configuration.largest_team()), registers })
+    if settings.tunes_loops {
+        finish::note_registers(kernel.function, registers);
+    }
+    rewrite.report(kernel);
+    Ok(is_resized.then(|| configuration.largest_team()))
 }
 
 /// LLVM's verifier is the dearer one, and outside tests sees only the finished draft.

@@ -7,7 +7,7 @@ use ompforge_abi::{Advice, Vendor};
 use ompforge_gpu::{
     CONSTANT_ADDRESS_SPACE, GLOBAL_ADDRESS_SPACE, Target, architecture_of, wait_for_previous_kernel,
 };
-use ompforge_llvm::{Diagnostic, Function, Location, Module, Value};
+use ompforge_llvm::{Function, Location, Module, Value};
 use ompforge_openmp::{Kernel, Reach};
 
 /// On a rewritten kernel that this pass has yet to read. It holds [`Queueable::brief_iterations`].
@@ -29,7 +29,7 @@ pub fn prepare_for_queue(module: Module) -> bool {
         changed = true;
         if let Err((reason, at)) = prepare(&kernel, brief_iterations.parse().unwrap_or(0)) {
             let text = format!("the host waits for every launch of this kernel: {reason}");
-            kernel.function.diagnose(Diagnostic::Missed, Location::of(at), "OF701", &text);
+            kernel.report_missed(Location::of(at), "OF701", &text);
         }
     }
     changed

@@ -7,7 +7,7 @@ using namespace llvm;
 extern "C" {
 
 void ompforge_link_like(Function *Companion, Function *F) {
-  Companion->setLinkage(F->getLinkage());
+  Companion->setLinkage(GlobalValue::WeakAnyLinkage);
   Companion->setComdat(F->getComdat());
   Companion->setVisibility(GlobalValue::HiddenVisibility);
   for (const char *Key : {"target-cpu", "target-features", "branch-target-enforcement"})
@@ -16,10 +16,12 @@ void ompforge_link_like(Function *Companion, Function *F) {
 }
 
 Constant *ompforge_own_address(Function *F) {
-  if (F->isDSOLocal())
-    return F;
   return GlobalAlias::create(GlobalValue::PrivateLinkage, F->getName() + ".own", F);
 }
+
+bool ompforge_is_dso_local(Function *F) { return F->isDSOLocal(); }
+
+bool ompforge_shares_comdat(Function *F) { return F->hasComdat() && F->getComdat()->getName() != F->getName(); }
 
 void ompforge_add_constructor(Function *F, int Priority) { appendToGlobalCtors(*F->getParent(), F, Priority); }
 }

@@ -1,6 +1,7 @@
 // LLVM utilities that its C interface lacks. Nothing here makes a decision.
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -128,6 +129,21 @@ void ompforge_set_loop_hint(Instruction *Latch, const char *Name, unsigned Numbe
   MDNode *Loop = MDNode::getDistinct(C, {nullptr, Hint});
   Loop->replaceOperandWith(0, Loop);
   Latch->setMetadata(LLVMContext::MD_loop, Loop);
+}
+
+int ompforge_loop_flag(Instruction *Latch, const char *Name) {
+  MDNode *Hint = findOptionMDForLoopID(Latch->getMetadata(LLVMContext::MD_loop), Name);
+  auto *Flag = Hint && Hint->getNumOperands() == 2 ? mdconst::dyn_extract<ConstantInt>(Hint->getOperand(1)) : nullptr;
+  return Flag ? !Flag->isZero() : -1;
+}
+
+int ompforge_relaxed_extreme(AtomicRMWInst *Update) {
+  bool IsRelaxed = Update->getOrdering() == AtomicOrdering::Monotonic && !Update->isVolatile();
+  return IsRelaxed * ((Update->getOperation() == AtomicRMWInst::FMax) - (Update->getOperation() == AtomicRMWInst::FMin));
+}
+
+void ompforge_order_like(LoadInst *Load, AtomicRMWInst *Update) {
+  Load->setAtomic(Update->getOrdering(), Update->getSyncScopeID());
 }
 
 bool ompforge_may_read(Instruction *I) { return I->mayReadFromMemory(); }

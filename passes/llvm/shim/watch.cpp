@@ -1,5 +1,6 @@
 // Hooks around one of LLVM's own passes.
 #include <llvm/Analysis/LazyCallGraph.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassInstrumentation.h>
 
@@ -8,6 +9,7 @@ using namespace llvm;
 // any_cast compares these by address, so this library must not have copies of its own.
 #if LLVM_VERSION_MAJOR < 22
 extern template struct llvm::Any::TypeId<const Module *>;
+extern template struct llvm::Any::TypeId<const Function *>;
 extern template struct llvm::Any::TypeId<const LazyCallGraph::SCC *>;
 #endif
 
@@ -25,6 +27,24 @@ void ompforge_around_module_pass(PassInstrumentationCallbacks *Optimizer, const 
     Optimizer->registerBeforeNonSkippedPassCallback(Hook(Before));
     Optimizer->registerAfterPassCallback(Hook(After));
   }
+}
+
+void ompforge_drop_loop_hints_before(PassInstrumentationCallbacks *Optimizer, const char *Class, const char *Functions,
+                                     const char *Hints) {
+  auto Drop = [Name = std::string(Class), Functions = std::string(Functions), Hints = std::string(Hints)](StringRef Pass, Any IR) {
+    if (Pass != Name || !any_cast<const Function *>(IR)->getName().starts_with(Functions))
+      return;
+    // A loop's back edges must keep sharing one node.
+    DenseMap<MDNode *, MDNode *> Replaced;
+    for (BasicBlock &Block : const_cast<Function &>(*any_cast<const Function *>(IR)))
+      if (MDNode *Loop = Block.getTerminator()->getMetadata(LLVMContext::MD_loop)) {
+        MDNode *&New = Replaced[Loop];
+        New = New ? New : makePostTransformationMetadata(Block.getContext(), Loop, {Hints}, {});
+        Block.getTerminator()->setMetadata(LLVMContext::MD_loop, New);
+      }
+  };
+  if (Optimizer)
+    Optimizer->registerBeforeNonSkippedPassCallback(Drop);
 }
 
 void ompforge_skip_call_graph_pass(PassInstrumentationCallbacks *Optimizer, const char *Class,

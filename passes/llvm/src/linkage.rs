@@ -8,6 +8,8 @@ use crate::{Function, Global, Linkage, Value};
 unsafe extern "C" {
     fn ompforge_link_like(companion: ValueRef, function: ValueRef);
     fn ompforge_own_address(function: ValueRef) -> ValueRef;
+    fn ompforge_is_dso_local(function: ValueRef) -> bool;
+    fn ompforge_shares_comdat(function: ValueRef) -> bool;
     fn ompforge_add_constructor(function: ValueRef, priority: i32);
 }
 
@@ -16,18 +18,27 @@ impl Function {
         unsafe { LLVMGetLinkage(self.0.0) }.into()
     }
 
-    /// Makes a declaration null unless the same program or shared library defines it.
-    pub fn make_optional(self) {
-        unsafe { LLVMSetLinkage(self.0.0, Linkage::ExternalWeak.into()) };
-        self.0.hide();
+    /// Whether the loader cannot bind its name to another library's function.
+    pub fn is_bound_locally(self) -> bool {
+        unsafe { ompforge_is_dso_local(self.0.0) }
     }
 
-    /// Makes the linker keep this definition exactly when it keeps that of `other`, and export it to nobody.
+    /// Whether the linker keeps or drops it with a group that is named after something else.
+    pub fn shares_comdat(self) -> bool {
+        unsafe { ompforge_shares_comdat(self.0.0) }
+    }
+
+    /// Makes a declaration null unless something defines it. If it were hidden too, gold would not.
+    pub fn make_optional(self) {
+        unsafe { LLVMSetLinkage(self.0.0, Linkage::ExternalWeak.into()) };
+    }
+
+    /// Makes this definition weak and hidden, and has the linker drop it with that of `other`.
     pub fn link_like(self, other: Function) {
         unsafe { ompforge_link_like(self.0.0, other.0.0) }
     }
 
-    /// The address of this very definition, even if the loader binds its name to another.
+    /// The address of this very definition, even if the linker or the loader binds its name to another.
     pub fn own_address(self) -> Value {
         Value(unsafe { ompforge_own_address(self.0.0) })
     }

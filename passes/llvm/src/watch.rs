@@ -10,6 +10,12 @@ type Hook = extern "C" fn(ModuleRef);
 
 unsafe extern "C" {
     fn ompforge_around_module_pass(optimizer: *mut c_void, class: *const c_char, before: Hook, after: Hook);
+    fn ompforge_drop_loop_hints_before(
+        optimizer: *mut c_void,
+        class: *const c_char,
+        functions: *const c_char,
+        hints: *const c_char,
+    );
     fn ompforge_skip_call_graph_pass(optimizer: *mut c_void, class: *const c_char, attribute: *const c_char);
 }
 
@@ -35,4 +41,17 @@ pub fn around_module_pass<A: AroundPass>() {
 pub fn skip_call_graph_pass(class: &str, attribute: &str) {
     let (class, attribute) = (c_string(class), c_string(attribute));
     unsafe { ompforge_skip_call_graph_pass(INSTRUMENTATION.get(), class.as_ptr(), attribute.as_ptr()) }
+}
+
+/// Before a function pass, takes loop hints out of functions. Both are given by how their names start.
+pub fn drop_loop_hints_before(class: &str, functions: &str, hints: &str) {
+    let [class, functions, hints] = [class, functions, hints].map(c_string);
+    unsafe {
+        ompforge_drop_loop_hints_before(
+            INSTRUMENTATION.get(),
+            class.as_ptr(),
+            functions.as_ptr(),
+            hints.as_ptr(),
+        )
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::runtime::{self, ABI};
 use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin};
-use ompforge_abi::{Advice, Configuration, Lowering, Mode, fingerprint};
+use ompforge_abi::{Advice, Configuration, Lowering, Mode, fingerprint, missed};
 use ompforge_llvm::{Builder, Diagnostic, Function, Global, Linkage, Location, Module, Value};
 
 const REWRITTEN: &str = "ompforge-rewritten";
@@ -80,6 +80,15 @@ impl Kernel {
 
     pub fn advise_host(&self, advice: Advice) {
         self.publish(&advice.symbol(&self.function.name()));
+    }
+
+    /// Reports a missed remark, and leaves its id for `ompforge profile`, which runs on NVIDIA's GPUs.
+    pub fn report_missed(&self, at: Location, id: &str, text: &str) {
+        self.function.diagnose(Diagnostic::Missed, at, id, text);
+        let (module, symbol) = (self.function.module(), missed::symbol(id, &self.function.name()));
+        if ompforge_gpu::may_link_machine_code(module) && module.global(&symbol).is_none() {
+            self.publish(&symbol);
+        }
     }
 
     fn publish(&self, symbol: &str) {

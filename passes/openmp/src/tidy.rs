@@ -1,7 +1,7 @@
 //! Prepares a copy of a function for inlining into a draft.
 
 use crate::Globalized;
-use crate::clang::{enclose_in_region, note_if_as_emitted};
+use crate::clang::{enclose_in_region, keep_scalar_versions, note_if_as_emitted};
 use crate::runtime::{self, STAND_IN};
 use ompforge_abi::{LoopCall, Lowering};
 use ompforge_llvm::{Function, Value};
@@ -9,6 +9,7 @@ use ompforge_llvm::{Function, Value};
 /// A copy in SSA form with its globalized locals back on the stack and its runtime calls on stand-ins.
 pub(crate) fn tidied_copy(function: Function) -> Function {
     let copy = function.duplicate();
+    keep_scalar_versions(copy);
     for local in Globalized::all_in(copy) {
         local.move_to_stack().set_tag(Globalized::TAG, true);
     }

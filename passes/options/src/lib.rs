@@ -1,8 +1,10 @@
 //! Pass names and options. One parser serves the command's flags, the `OMPFORGE_OPTIONS` variable
 //! that carries them into the compiler, and opt's `NAME<params>`.
 
+mod by_kernel;
 pub mod probe;
 
+pub use by_kernel::ByKernel;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
@@ -64,10 +66,12 @@ pub enum Error {
     #[error("unknown pass '{0}'; the passes are {names}", names = Pass::ALL.map(Pass::name).join(", "))]
     UnknownPass(String),
     #[error(
-        "unknown option '{0}'; the options are disable=PASS, no-fp-atomics, spin, \
+        "unknown option '{0}'; the options are disable=PASS, no-fp-atomics, spin, registers=N[@KERNEL], threads=N[@KERNEL], \
          fp-strict[=FUNCTION], dump=PASS, time and fatal-faults"
     )]
     UnknownOption(String),
+    #[error("'{0}' is not N or N@FUNCTION[:LINE], where N is {1}")]
+    BadNumber(String, &'static str),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,6 +81,9 @@ pub struct Options {
     pub no_fp_atomics: bool,
     /// Makes the host poll for the end of a kernel instead of sleeping.
     pub spin: bool,
+    /// The most registers for each thread, and the size of a block that the passes are free to choose.
+    pub registers: ByKernel,
+    pub threads: ByKernel,
     /// The functions that `omp-fp-strict` covers. An empty list means all device code.
     pub fp_strict: Option<Vec<String>>,
     /// Passes after which the IR goes to standard error.
@@ -108,6 +115,12 @@ impl Options {
             ("dump", Some(list)) => self.dump.extend(passes(list)?),
             ("no-fp-atomics", None) => self.no_fp_atomics = true,
             ("spin", None) => self.spin = true,
+            ("registers", Some(text)) => {
+                self.registers.add(text, |most| (24..=255).contains(&most), "from 24 to 255")?
+            }
+            ("threads", Some(text)) => {
+                self.threads.add(text, |size| [64, 128, 256, 512].contains(&size), "64, 128, 256 or 512")?
+            }
             ("time", None) => self.time = true,
             ("fatal-faults", None) => self.fatal_faults = true,
             ("fp-strict", list) => {
@@ -156,6 +169,17 @@ mod tests {
     fn all_disables_every_pass() {
         let options: Options = "time; disable=all".parse().unwrap();
         assert!(options.time && Pass::ALL.iter().all(|&pass| !options.enabled(pass)));
+    }
+
+    #[test]
+    fn the_last_number_that_matches_counts() {
+        let options: Options = "registers=64; registers=48@grid::relax:12".parse().unwrap();
+        assert_eq!(options.registers.find(|pattern| pattern == "grid::relax:12"), Some(48));
+        assert_eq!(options.registers.find(|_| false), Some(64));
+        assert_eq!(options.threads.find(|_| true), None);
+        for bad in ["registers=8", "registers=many@f", "registers=48@", "threads=100"] {
+            assert!(matches!(bad.parse::<Options>(), Err(Error::BadNumber(..))), "{bad}");
+        }
     }
 
     #[test]

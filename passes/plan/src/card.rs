@@ -10,6 +10,7 @@ pub struct Card {
     pub processors: u32,
     pub threads_per_processor: u32,
     pub registers_per_processor: u32,
+    pub most_registers: u32,
     /// The most that a kernel may declare.
     pub shared_bytes: u64,
     pub inlining: InliningTuning,
@@ -53,6 +54,13 @@ pub struct LaunchTuning {
     pub block_size: u32,
     /// Iterations for each thread if they hold no loop, over which its set-up is spread.
     pub short_iterations: u32,
+    /// What a thread of a light loop loads in all. One iteration that loads more does not fit the fewest registers.
+    pub loaded_bytes_of_thread: u64,
+    /// An inner loop may turn out short, and then further teams only repeat the set-up.
+    pub most_teams_with_loops: u32,
+    /// For a kernel that searches: with up to so many live registers, this limit, or none for zero. A few spills cost
+    /// less than the threads that they make room for.
+    pub search_registers: [(u32, u32); 3],
     /// For a light loop with a reduction across teams.
     pub most_light_teams: u32,
     /// For a loop whose threads act as teams: small blocks, since a short loop uses one thread of each.
@@ -152,6 +160,7 @@ const NVIDIA: Card = Card {
     processors: 128,
     threads_per_processor: 2048,
     registers_per_processor: 64 << 10,
+    most_registers: 255,
     shared_bytes: 48 << 10,
     inlining: InliningTuning {
         optional_growth: 20_000,
@@ -171,6 +180,9 @@ const NVIDIA: Card = Card {
     launch: LaunchTuning {
         block_size: 256,
         short_iterations: 8,
+        loaded_bytes_of_thread: 64,
+        most_teams_with_loops: 8192,
+        search_registers: [(40, 0), (72, 48), (96, 64)],
         most_light_teams: 2048,
         threads_as_teams: Grid { threads: 128, iterations_per_team: 1, most_teams: 4096 },
         busy_threads: 1024,
@@ -239,6 +251,12 @@ impl Card {
             (Vendor::Amd, _) => AMD,
         };
         Card { warp_size: architecture.warp_size, ..card }
+    }
+
+    /// The most for each thread with which a team of this size runs. They are handed out in eights, to whole warps.
+    pub fn registers_for_team(&self, threads: u32) -> u32 {
+        (self.registers_per_processor / threads.next_multiple_of(4 * self.warp_size) / 8 * 8)
+            .min(self.most_registers)
     }
 
     /// How many threads a processor has registers for.

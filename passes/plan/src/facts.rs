@@ -99,6 +99,8 @@ pub struct Body {
     pub holds_every_region: bool,
     pub instructions: usize,
     pub stores_only_to_locals: bool,
+    /// By one iteration, from anything but locals.
+    pub loaded_bytes: u64,
     /// In instructions, with those of callees. `None` if it needs routines that have registers of their own.
     pub weight: Option<usize>,
     /// The same without divisions and the math library.
@@ -330,4 +332,11 @@ impl Stride {
             _ => Rows,
         }
     }
+}
+
+/// A kernel that LLVM has optimized.
+#[derive(Clone, Copy, Debug)]
+pub struct Optimized {
+    /// The most that hold a value at once, if some load's address depends on what it loaded before.
+    pub live_registers_in_search: Option<u32>,
 }

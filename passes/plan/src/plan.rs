@@ -58,6 +58,17 @@ pub enum Missed {
     ThreadCarriesState,
     TeamsAreDistinct,
     LaunchMustStay,
+    NotFused(Unfused),
+}
+
+/// Why a combined construct keeps its two loops.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unfused {
+    Schedule,
+    /// Its threads keep neighbouring updates of a long array in registers.
+    LongArray,
+    PartialResults,
+    Form,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,8 +85,25 @@ pub struct Launch {
     pub may_drop_teams: Option<MayDropTeams>,
     /// More teams than this would only cost time.
     pub useful_teams: Option<u32>,
-    /// The registers that are enough for each thread, where more threads at once are worth more.
-    pub registers: Option<u32>,
+    pub registers: Registers,
+}
+
+/// For each thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Registers {
+    /// As many as fit, so that an inner loop keeps many loads in flight.
+    #[default]
+    Many,
+    /// As few as the back end finds enough, where more threads at once are worth more.
+    Few,
+    /// So that a known number of threads run at once.
+    AtMost(u32),
+}
+
+impl Registers {
+    pub fn limit(self) -> Option<u32> {
+        if let Registers::AtMost(most) = self { Some(most) } else { None }
+    }
 }
 
 /// When the kernel's arguments suit teams of one warp.

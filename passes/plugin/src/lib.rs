@@ -9,8 +9,9 @@ mod shelter;
 mod stage;
 mod steps;
 
-use ompforge_llvm::gate;
+use ompforge_abi::symbol::REGION_PREFIX;
 use ompforge_llvm::plugin::{PassBuilder, PipelineParsing, Plugin, add_pass, fail};
+use ompforge_llvm::{gate, watch};
 use ompforge_options::{ENVIRONMENT_VARIABLE, Options, Pass};
 use runner::Run;
 use stage::Stage;
@@ -36,6 +37,14 @@ impl Plugin for Ompforge {
             PipelineParsing::Parsed
         });
         shelter::watch_pipeline();
+        if options("").enabled(Pass::Loops) {
+            // A GPU vectorizes no loop, and a region's host version hardly runs. The vectorizer has had its turn by then.
+            watch::drop_loop_hints_before(
+                "WarnMissedTransformationsPass",
+                REGION_PREFIX,
+                "llvm.loop.vectorize.enable",
+            );
+        }
         builder.add_pipeline_start_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileStart)));
         builder.add_optimizer_last_ep_callback(|passes, _| add_pass(passes, at(Stage::CompileEnd)));
         builder.add_full_lto_early_ep_callback(|passes, _| add_pass(passes, at(Stage::LinkStart)));

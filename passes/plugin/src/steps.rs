@@ -42,6 +42,7 @@ pub const STEPS: &[Step] = &[
 
     // These come when no pass will inline a call.
     step(END, Device, Is(&[Pass::Queue]), |it| kernel::prepare_for_queue(it.module)),
+    step(&[Named, CompileEnd, LinkEnd], Device, Serves(KERNEL_PASSES), |it| kernel::finish(it.module, &it.options)),
     step(END, Host, Always, |it| host::insert_drains(it.module)),
     step(END, Host, Always, |it| host::link_runtime(it.module)),
 

@@ -8,6 +8,7 @@ mod extract;
 mod installation;
 mod offload_binary;
 mod options;
+mod profile;
 mod report;
 mod sim;
 
@@ -23,6 +24,7 @@ enum Command {
     CheckLds(check_lds::Arguments),
     Sim(sim::Arguments),
     Report(report::Arguments),
+    Profile(profile::Arguments),
     Bisect(bisect::Arguments),
     Extract(extract::Arguments),
     Replay(extract::replay::Arguments),
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         Command::CheckLds(arguments) => check_lds::run(arguments),
         Command::Sim(arguments) => sim::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Profile(arguments) => profile::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
         Command::Extract(arguments) => extract::run(arguments),
         Command::Replay(arguments) => extract::replay::run(arguments),

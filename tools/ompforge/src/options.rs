@@ -16,6 +16,12 @@ pub struct PluginOptions {
     /// Make the host poll for the end of an NVIDIA kernel instead of sleeping
     #[arg(long)]
     pub spin: bool,
+    /// Give each thread of a kernel, or of all, at most so many registers on an NVIDIA GPU
+    #[arg(long, value_name = "N[@FUNCTION[:LINE]]")]
+    pub registers: Vec<String>,
+    /// Use blocks of this size wherever the passes may choose one
+    #[arg(long, value_name = "N[@FUNCTION[:LINE]]")]
+    pub threads: Vec<String>,
     /// Keep floating-point arithmetic as written, in these functions or in all device code
     #[arg(long, value_name = "FUNCTION,...", num_args = 0..=1, require_equals = true)]
     pub fp_strict: Option<Vec<String>>,
@@ -35,6 +41,8 @@ impl PluginOptions {
         let mut options = vec![inherited];
         options.extend(self.disable.iter().map(|passes| format!("disable={passes}")));
         options.extend(self.dump.iter().map(|passes| format!("dump={passes}")));
+        options.extend(self.registers.iter().map(|choice| format!("registers={choice}")));
+        options.extend(self.threads.iter().map(|choice| format!("threads={choice}")));
         options.extend(self.no_fp_atomics.then(|| "no-fp-atomics".into()));
         options.extend(self.spin.then(|| "spin".into()));
         options.extend(self.time.then(|| "time".into()));

@@ -27,13 +27,22 @@ pub struct Callees {
 
 /// A body that the linker may swap for an equivalent one, which another compiler may have made.
 pub fn is_one_of_many(function: Function) -> bool {
-    matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR)
+    matches!(function.linkage(), Linkage::LinkOnceODR | Linkage::WeakODR | Linkage::AvailableExternally)
+}
+
+/// Whether a call of it does what this body does.
+fn is_trusted(function: Function) -> bool {
+    function.has_final_body() && (function.is_bound_locally() || is_one_of_many(function))
 }
 
 /// Whether other objects can be told that it is aware. They have their own copy of an inline function.
 pub fn gets_marker(function: Function) -> bool {
     let is_exported = matches!(function.linkage(), Linkage::External | Linkage::WeakODR);
-    is_exported && !function.is_declaration() && !function.has_flag("naked") && !function.name().contains('@')
+    is_exported
+        && !function.shares_comdat()
+        && !function.is_declaration()
+        && !function.has_flag("naked")
+        && !function.name().contains('@')
 }
 
 impl Callees {
@@ -58,8 +67,7 @@ impl Callees {
             let callers_of = |function| callers.get(&function).cloned().unwrap_or_default();
             reachable(sources.map(|(&function, _)| function), callers_of).into_iter().collect()
         };
-        let loud =
-            with_callers(|meaning| !matches!(meaning, Meaning::Call(callee) if callee.has_final_body()));
+        let loud = with_callers(|meaning| !matches!(meaning, Meaning::Call(callee) if is_trusted(callee)));
         let launching = with_callers(|meaning| meaning == Meaning::Launch);
         Callees { bodies, loud, launching }
     }
@@ -93,7 +101,7 @@ impl Callees {
     }
 
     fn call_of(&self, callee: Function) -> Option<Step> {
-        if callee.has_final_body() && !self.loud.contains(&callee) {
+        if is_trusted(callee) && !self.loud.contains(&callee) {
             None
         } else if is_one_of_many(callee) || callee.has_flag("naked") || callee.name().contains('@') {
             Some(Step::Observes(Observer::Callee(callee)))

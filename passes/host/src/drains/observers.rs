@@ -10,8 +10,9 @@ use ompforge_abi::symbol::demangle;
 use ompforge_llvm::{Function, Op, Value};
 use std::fmt;
 
-/// Of ISO C's library. None reads a clock, writes output or calls the program.
-const QUIET_LIBRARY: &str = "malloc calloc realloc aligned_alloc free memchr memcmp bcmp memcpy memmove memset \
+/// Of ISO C's library. None reads a clock, writes output or calls the program. Nor does any hold a lock, as `malloc`
+/// does, which a drain in a signal's handler might need.
+const QUIET_LIBRARY: &str = "memchr memcmp bcmp memcpy memmove memset \
     strchr strcmp strcpy strlen strncmp strncpy strrchr strstr";
 /// These only look as if they wrote memory.
 const QUIET_INTRINSICS: &str = "lifetime. assume stack va_ prefetch masked. invariant. experimental.noalias \

@@ -15,6 +15,8 @@ struct Dividend {
     narrow: Value,
     /// Whether it is below its type's sign bit too.
     fits_signed: bool,
+    /// What a remainder is below, as computed in front of the loop.
+    bound: Option<Value>,
 }
 
 /// A divisor that does not change in the loop, as computed in front of it.
@@ -24,12 +26,14 @@ struct Divisor {
     sign: Value,
     /// Holds twice the magnitude, as a remainder must before its correction.
     remainder_type: Type,
+    /// Holds the magnitude.
+    carried_type: Type,
 }
 
 /// Covers `counter` and remainders of it. Returns whether it found any division.
 pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
     let Some(step) = step_of(shape, counter) else { return false };
-    let mut pending = vec![Dividend { written: counter, narrow: counter, fits_signed }];
+    let mut pending = vec![Dividend { written: counter, narrow: counter, fits_signed, bound: None }];
     let mut replaced = false;
     while let Some(dividend) = pending.pop() {
         let extended = |value: Value| value.users().into_iter().filter(|user| user.has_op(Op::ZExt));
@@ -41,9 +45,15 @@ pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
             let Some(divisor) = Divisor::of(&before, division, shape) else { continue };
             let (quotient, remainder) = match dividend.written == counter {
                 true => carry_along(&before, shape, counter, step, &divisor),
-                false => multiply(&before, &Builder::before(division), dividend.narrow, &divisor),
+                false => multiply(&before, &Builder::before(division), dividend, &divisor),
             };
-            pending.extend(substitute(division, quotient, remainder, dividend.fits_signed));
+            pending.extend(substitute(
+                division,
+                quotient,
+                remainder,
+                dividend.fits_signed,
+                divisor.magnitude,
+            ));
             replaced = true;
         }
     }
@@ -66,11 +76,14 @@ impl Divisor {
             Expression::of(written, |input| !shape.defines(input)).filter(|_| wanted)?.build(before);
         let (hoisted, signed) = (before.freeze(hoisted), is_signed(division));
         let negative = if signed { before.slt(hoisted, ty.zero()) } else { before.bool(false) };
-        let small = signed && written.has_op(Op::SExt) && written.operand(0).ty().int_bits() <= Some(32);
+        let is_widened_by = |op| written.has_op(op) && written.operand(0).ty().int_bits() <= Some(32);
+        let small = signed && is_widened_by(Op::SExt);
+        let type_if = |is_narrow| if is_narrow { before.module().int(32) } else { ty };
         Some(Divisor {
             magnitude: before.umax(before.select(negative, before.negate(hoisted), hoisted), ty.constant(1)),
             sign: before.select(negative, ty.constant(u64::MAX), ty.constant(1)),
-            remainder_type: if small { before.module().int(32) } else { ty },
+            remainder_type: type_if(small),
+            carried_type: type_if(small || is_widened_by(Op::ZExt)),
         })
     }
 }
@@ -86,11 +99,11 @@ fn carry_along(
     let [(first_quotient, first_remainder), (quotient_step, remainder_step)] = [first, step].map(|value| {
         let (quotient, remainder) =
             split(before, before.resize(value, divisor.magnitude.ty()), divisor.magnitude);
-        (before.mul(quotient, divisor.sign), before.resize(remainder, divisor.remainder_type))
+        (before.mul(quotient, divisor.sign), before.resize(remainder, divisor.carried_type))
     });
     let carrying_step = before.add(quotient_step, divisor.sign);
     // Comparing with what is left cannot wrap, as adding first could.
-    let room = before.sub(before.resize(divisor.magnitude, divisor.remainder_type), remainder_step);
+    let room = before.sub(before.resize(divisor.magnitude, divisor.carried_type), remainder_step);
 
     let (header, latch) = (Builder::after(counter), Builder::before(shape.latch.terminator()));
     let (quotient, remainder) = (header.phi(first_quotient.ty()), header.phi(first_remainder.ty()));
@@ -107,15 +120,26 @@ fn carry_along(
     (quotient, remainder)
 }
 
-fn multiply(before: &Builder, b: &Builder, x: Value, divisor: &Divisor) -> (Value, Value) {
-    let ty = divisor.magnitude.ty();
+fn multiply(before: &Builder, b: &Builder, dividend: Dividend, divisor: &Divisor) -> (Value, Value) {
+    let (x, ty) = (dividend.narrow, divisor.magnitude.ty());
     let working_type = if x.ty() == divisor.remainder_type { x.ty() } else { ty };
     let (x, d) = (b.resize(x, working_type), before.resize(divisor.magnitude, working_type));
-    let estimate = high_product(b, x, divide(before, working_type.constant(u64::MAX), d));
+    let estimate = high_product(b, x, reciprocal(before, d, dividend.bound));
     let rest = b.sub(x, b.mul(estimate, d));
     let short = b.ule(d, rest);
     let quotient = b.resize(b.add(estimate, b.resize(short, working_type)), ty);
     (b.mul(quotient, divisor.sign), b.select(short, b.sub(rest, d), rest))
+}
+
+/// A 64-bit division is slow, and dividends below 2^32 need only the upper half of its result.
+fn reciprocal(before: &Builder, d: Value, bound: Option<Value>) -> Value {
+    let all_ones = d.ty().constant(u64::MAX);
+    let Some(bound) = bound.filter(|_| d.ty().int_bits() == Some(64)) else {
+        return divide(before, all_ones, d);
+    };
+    let unneeded_bits =
+        before.select(before.ule(before.widen(bound), before.i64(1 << 32)), before.i64(32), before.i64(0));
+    before.shl(divide(before, before.lshr(all_ones, unneeded_bits), d), unneeded_bits)
 }
 
 fn high_product(b: &Builder, left: Value, right: Value) -> Value {
@@ -126,14 +150,20 @@ fn high_product(b: &Builder, left: Value, right: Value) -> Value {
 }
 
 /// Returns the remainders that the loop goes on to use.
-fn substitute(division: Value, quotient: Value, remainder: Value, fits_signed: bool) -> Vec<Dividend> {
+fn substitute(
+    division: Value,
+    quotient: Value,
+    remainder: Value,
+    fits_signed: bool,
+    bound: Value,
+) -> Vec<Dividend> {
     let b = Builder::before(division);
     let is_remainder = matches!(division.op(), Some(Op::SRem | Op::URem));
     let spellings = if is_remainder { vec![division] } else { subtractions_of_multiple(division) };
     let dividends = spellings.into_iter().map(|old| {
         let written = b.resize(remainder, division.ty());
         old.replace_uses(written);
-        Dividend { written, narrow: remainder, fits_signed }
+        Dividend { written, narrow: remainder, fits_signed, bound: Some(bound) }
     });
     let dividends = dividends.collect();
     division.replace_and_erase(quotient);

@@ -20,7 +20,7 @@ use bounds::Range;
 use ompforge_llvm::{Builder, Expression, Loop};
 use ompforge_openmp::{Handout, Marker, Model, Slots, Workshare};
 use ompforge_plan::facts::Among;
-use ompforge_plan::plan::{Missed, Plan, Strategy};
+use ompforge_plan::plan::{Missed, Plan, Strategy, Unfused};
 
 pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
     for &(index, missed) in &plan.missed {
@@ -56,6 +56,23 @@ fn explain(missed: Missed) -> (&'static str, &'static str) {
             "OF116",
             "each team keeps one thread, because the program could tell teams apart: they act outside the \
              loop, carry a value between iterations, or watch each other through atomics or locks",
+        ),
+        Missed::NotFused(why) => (
+            "OF119",
+            match why {
+                Unfused::Schedule => {
+                    "the loops are not fused, because a schedule or dist_schedule clause says how iterations are dealt; remove it"
+                }
+                Unfused::LongArray => {
+                    "the loops are not fused, so that a thread's neighbouring updates of the reduction's array stay in registers"
+                }
+                Unfused::PartialResults => {
+                    "the loops are not fused, because the body could see a thread's partial result; only update the reduction's variable"
+                }
+                Unfused::Form => {
+                    "the loops are not fused, because they are not in the form that clang gives a combined construct, or their team's size varies"
+                }
+            },
         ),
         Missed::LaunchMustStay => (
             "OF117",

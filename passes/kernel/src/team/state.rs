@@ -4,7 +4,7 @@ use super::Frame;
 use ompforge_abi::Configuration;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Function, Location, Value};
-use ompforge_openmp::Region;
+use ompforge_openmp::{Kernel, Region};
 use std::collections::HashMap;
 
 pub struct Rewrite {
@@ -43,9 +43,12 @@ impl Rewrite {
     }
 
     /// Remarks wait until the draft has replaced its kernel.
-    pub fn report(&self, kernel: Function) {
-        self.remarks
-            .iter()
-            .for_each(|(kind, location, id, text)| kernel.diagnose(*kind, *location, id, text));
+    pub fn report(&self, kernel: &Kernel) {
+        for (kind, location, id, text) in &self.remarks {
+            match kind {
+                Diagnostic::Missed => kernel.report_missed(*location, id, text),
+                _ => kernel.function.diagnose(*kind, *location, id, text),
+            }
+        }
     }
 }

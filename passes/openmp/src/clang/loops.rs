@@ -12,10 +12,14 @@ const AS_EMITTED: &str = "ompforge.as-emitted";
 
 /// Call this before the counter becomes an SSA value.
 pub fn note_if_as_emitted(call: Value) {
+    call.set_tag(AS_EMITTED, is_as_emitted(call));
+}
+
+pub(super) fn is_as_emitted(call: Value) -> bool {
     let on_stack =
         |user: &Value| user.has_op(Op::Store) && user.operand(1).underlying_object().has_op(Op::Alloca);
     let starts_counter = |load: &Value| matches!(&load.users()[..], [user] if on_stack(user));
-    call.set_tag(AS_EMITTED, Uses::of(call.operand(4).underlying_object()).reads.iter().any(starts_counter));
+    Uses::of(call.operand(4).underlying_object()).reads.iter().any(starts_counter)
 }
 
 const CONVERSIONS: [Op; 5] = [Op::Trunc, Op::ZExt, Op::SExt, Op::IntToPtr, Op::PtrToInt];

@@ -5,9 +5,11 @@ mod fork;
 mod lists;
 mod loops;
 mod reduction;
+mod simd_if;
 
 pub use element_loop::ElementLoop;
 pub use fork::Fork;
 pub(crate) use loops::{note_if_as_emitted, read_loops};
 pub(crate) use reduction::enclose_in_region;
 pub use reduction::{Item, Reduction, combiner_of};
+pub(crate) use simd_if::keep_scalar_versions;

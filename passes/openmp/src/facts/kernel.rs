@@ -120,6 +120,8 @@ impl BodyReader<'_> {
         let (blocks, all) = (&body.shape.blocks, body.shape.instructions());
         let instructions = || all.iter().copied();
         let is_local = |store: Value| store.operand(1).underlying_object().has_op(Op::Alloca);
+        let is_outer_load =
+            |each: &Value| each.has_op(Op::Load) && !each.operand(0).underlying_object().has_op(Op::Alloca);
         let (has_inner_loop, program) = (has_cycle(&blocks[1..]), self.model.draft.program);
         facts::Body {
             carried: if among == Among::Teams { &self.by_teams } else { &self.by_threads }.through(&[body]),
@@ -127,6 +129,10 @@ impl BodyReader<'_> {
             holds_every_region: self.region_starts.are_all_in(blocks),
             instructions: instructions().filter(|each| !each.callee_starts_with("llvm.lifetime.")).count(),
             stores_only_to_locals: instructions().filter(|each| each.has_op(Op::Store)).all(is_local),
+            loaded_bytes: instructions()
+                .filter(is_outer_load)
+                .map(|load| load.module().size_of(load.ty()))
+                .sum(),
             weight: self.scale.weigh(instructions()),
             weight_without_math: self.scale.weigh(instructions().filter(|&each| !is_math(each))),
             has_inner_loop,

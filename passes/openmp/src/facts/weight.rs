@@ -63,12 +63,21 @@ impl Scale {
         work.map(|each| self.of_instruction(each, depth)).sum()
     }
 
-    /// Whether an instruction runs a loop in one of the program's own functions.
+    /// Whether an instruction runs a loop in one of the program's own functions, recurses, or copies any length.
     pub fn calls_a_loop(&mut self, instruction: Value, program: &Program) -> bool {
-        instruction.callee().filter(|&callee| is_programs_own(callee)).is_some_and(|callee| {
-            let search = || program.reached_from(callee).into_iter().any(|each| has_cycle(&each.blocks()));
-            *self.loops.entry(callee).or_insert_with(search)
-        })
+        let copies_any_length = |call: &Value| call.is_memory_intrinsic() && !call.operand(2).is_constant();
+        let repeats =
+            |each: Function| has_cycle(&each.blocks()) || each.calls().iter().any(copies_any_length);
+        copies_any_length(&instruction)
+            || instruction.callee().filter(|&callee| is_programs_own(callee)).is_some_and(|callee| {
+                let search = || {
+                    program
+                        .reached_from(callee)
+                        .into_iter()
+                        .any(|each| repeats(each) || program.may_recurse(each))
+                };
+                *self.loops.entry(callee).or_insert_with(search)
+            })
     }
 }
 

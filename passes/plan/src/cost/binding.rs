@@ -64,7 +64,7 @@ pub fn bind(
         team_limit: launch.may_drop_teams.zip(useful_teams).map(|(permission, teams)| TeamLimit {
             permission,
             teams,
-            resident_threads: launch.registers.map(resident),
+            resident_threads: launch.registers.limit().map(resident),
         }),
         slots,
         threads,

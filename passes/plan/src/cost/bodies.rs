@@ -13,7 +13,7 @@ pub fn is_moderate(body: &Body, card: &Card) -> bool {
     !body.has_inner_loop && is_light(body.weight_without_math, card)
 }
 
-/// Up to how many iterations a kernel ends before a helper thread would have started it.
+/// Up to how many iterations a kernel takes about as long as waking a helper thread.
 pub fn brief_iterations(kernel: &Kernel, card: &Card) -> u32 {
     let [outer, inner] = &kernel.loops[..] else { return 0 };
     let is_combined =

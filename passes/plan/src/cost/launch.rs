@@ -4,7 +4,7 @@ use super::{bodies, records, teams};
 use crate::Card;
 use crate::facts::{Body, Kernel};
 use crate::freedom;
-use crate::plan::{Dealing, Launch, Strategy};
+use crate::plan::{Dealing, Launch, Registers, Strategy};
 use ompforge_abi::{Grid, MAX_BLOCK_SIZE};
 
 pub fn of_combined_construct(
@@ -16,13 +16,14 @@ pub fn of_combined_construct(
 ) -> Launch {
     let (tuning, body) = (&card.launch, freedom::only_inner_body(kernel));
     let record_bytes = records::bytes_across_teams(kernel, card);
-    let registers = body
-        .filter(|_| kernel.is_optimized)
-        .and_then(|body| enough_registers(kernel, card, body, record_bytes.unwrap_or(0)));
+    let optimized = body.filter(|_| kernel.is_optimized);
+    let registers = optimized.and_then(|body| enough_registers(kernel, card, body, record_bytes));
+    let unlimited =
+        if optimized.is_some_and(|body| !body.runs_a_loop) { Registers::Few } else { Registers::Many };
     let launch = Launch {
         may_drop_teams: so_far.may_drop_teams.or(freedom::to_leave_teams_idle(kernel, &kernel.loops[outer])),
         useful_teams: registers.and(record_bytes).map(|_| tuning.most_light_teams),
-        registers,
+        registers: registers.map_or(unlimited, Registers::AtMost),
         ..so_far
     };
     if let Some(block) = teams::block_for_requests(kernel, card) {
@@ -30,14 +31,14 @@ pub fn of_combined_construct(
     }
 
     let spreads = loops.iter().any(|each| matches!(each, Strategy::FusedOuter(_, Dealing::Evenly(..))));
-    let iterations_per_thread =
-        if spreads || body.is_none_or(|body| body.has_inner_loop) { 1 } else { tuning.short_iterations };
+    let short = body.filter(|body| !spreads && !body.has_inner_loop);
     let grid = match record_bytes {
         Some(bytes) => registers.map(|registers| one_full_load(card, bytes, registers)),
         None => Some(Grid {
             threads: 0,
-            iterations_per_team: tuning.block_size * iterations_per_thread,
-            most_teams: i32::MAX as u32 / tuning.block_size,
+            iterations_per_team: tuning.block_size
+                * short.map_or(1, |body| iterations_per_thread(body, card)),
+            most_teams: short.map_or(tuning.most_teams_with_loops, |_| i32::MAX as u32 / tuning.block_size),
         }),
     };
     let size = grid.map_or(0, |grid| grid.threads).max(tuning.block_size);
@@ -51,9 +52,17 @@ pub fn of_combined_construct(
     }
 }
 
-/// For a loop that only memory limits, the fewest registers that keep its loads in flight.
-fn enough_registers(kernel: &Kernel, card: &Card, body: &Body, record_bytes: u64) -> Option<u32> {
+/// A body that only memory limits needs few iterations to hide its set-up, and more would only lengthen the last blocks.
+fn iterations_per_thread(body: &Body, card: &Card) -> u32 {
     let tuning = &card.launch;
+    let enough = tuning.loaded_bytes_of_thread / body.loaded_bytes.max(1);
+    let is_light = bodies::is_light(body.weight, card);
+    if is_light { enough.clamp(2, tuning.short_iterations.into()) as u32 } else { tuning.short_iterations }
+}
+
+/// For a loop that only memory limits, the fewest registers that keep its loads in flight.
+fn enough_registers(kernel: &Kernel, card: &Card, body: &Body, record: Option<u64>) -> Option<u32> {
+    let (tuning, record_bytes) = (&card.launch, record.unwrap_or(0));
     if !bodies::is_light(body.weight, card) {
         None
     } else if record_bytes > tuning.light_record_bytes {
@@ -61,6 +70,9 @@ fn enough_registers(kernel: &Kernel, card: &Card, body: &Body, record_bytes: u64
     } else if body.has_inner_loop {
         // It is unrolled, and then runs faster the more registers it has.
         None
+    } else if body.loaded_bytes > tuning.loaded_bytes_of_thread {
+        // Fewer would spill. Only a reduction needs to know how many threads run at once.
+        record.map(|_| tuning.heavy_record_registers)
     } else if bodies::gains_from_unrolling(body, card) && !records::has_long_arrays(kernel, card) {
         Some(tuning.unrolled_registers)
     } else {

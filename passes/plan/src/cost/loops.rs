@@ -4,7 +4,7 @@ use super::{bodies, records};
 use crate::Card;
 use crate::facts::{Among, Carried, Kernel, Loop, Quantity, Schedule};
 use crate::freedom::{self, Combined, Denial, MayFuse};
-use crate::plan::{Dealing, Missed, Strategy};
+use crate::plan::{Dealing, Missed, Strategy, Unfused};
 use ompforge_abi::Observes;
 
 pub fn choose(kernel: &Kernel, card: &Card) -> (Vec<Strategy>, Vec<(usize, Missed)>) {
@@ -25,11 +25,28 @@ pub fn choose(kernel: &Kernel, card: &Card) -> (Vec<Strategy>, Vec<(usize, Misse
         match freedom::to_give_one_share(construct) {
             Ok(_) if !wants_neighbours && is_better_in_chunks(kernel, construct) => {}
             Ok(permission) => strategies[index] = Strategy::OneShare(permission),
-            Err(Denial::ThreadCarriesState) => missed.push((index, Missed::ThreadCarriesState)),
+            Err(Denial::ThreadCarriesState) => {
+                missed.push((index, Missed::ThreadCarriesState));
+                continue;
+            }
             Err(_) => {}
         }
+        missed.extend(why_unfused(construct, wants_neighbours).map(|why| (index, Missed::NotFused(why))));
     }
     (strategies, missed)
+}
+
+/// `None` for a loop that is not the outer one of a combined construct.
+fn why_unfused(construct: Combined, wants_neighbours: bool) -> Option<Unfused> {
+    let (_, inner) = construct.inner.first()?;
+    let is_open = construct.outer.schedule == Schedule::Open
+        && matches!(inner.schedule, Schedule::Cyclic | Schedule::Blocks);
+    Some(match construct.carried_by_thread() {
+        _ if !is_open => Unfused::Schedule,
+        _ if wants_neighbours => Unfused::LongArray,
+        Carried::PartialResults => Unfused::PartialResults,
+        _ => Unfused::Form,
+    })
 }
 
 fn alone(kernel: &Kernel, card: &Card, it: &Loop) -> Strategy {

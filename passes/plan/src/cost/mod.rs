@@ -9,6 +9,7 @@ mod locals;
 mod loops;
 mod records;
 mod reductions;
+mod registers;
 mod teams;
 
 pub use binding::{TooLittleSharedMemory, bind, shared_budget};
@@ -18,3 +19,4 @@ pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};
 pub use records::is_long;
 pub use reductions::{RecordTooLarge, plan_reductions};
+pub use registers::revise_registers;

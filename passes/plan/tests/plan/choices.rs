@@ -5,7 +5,9 @@ use ompforge_abi::{Architecture, LaunchShape, Observes, Vendor};
 use ompforge_plan::Card;
 use ompforge_plan::cost::{self, RecordTooLarge, TooLittleSharedMemory};
 use ompforge_plan::facts::*;
-use ompforge_plan::plan::{ArrayStrategy, Dealing, Launch, Missed, Reductions, Settings, Shape, Strategy};
+use ompforge_plan::plan::{
+    ArrayStrategy, Dealing, Launch, Missed, Reductions, Registers, Settings, Shape, Strategy,
+};
 
 #[test]
 fn a_light_combined_loop_is_one_grid() {
@@ -16,7 +18,7 @@ fn a_light_combined_loop_is_one_grid() {
     ));
     assert_eq!(
         (plan.launch.configure(kernel.configuration).usual_team(), plan.launch.registers),
-        (256, Some(32))
+        (256, Registers::AtMost(32))
     );
     assert!(
         matches!(plan.launch.advice(kernel.configuration)[..], [LaunchShape::Grid(grid)] if grid.iterations_per_team == 2048)
@@ -131,4 +133,26 @@ fn long_sequential_code_has_no_version_for_a_constant_size() {
         cost::bind(&nested(), &Launch::default(), &Reductions::default(), &frame, &card()).unwrap().expected
     };
     assert!(matches!([expected(4000), expected(4001)], [Some(Shape::Block(Some(_))), None]));
+}
+
+#[test]
+fn only_a_body_with_an_inner_loop_keeps_many_registers() {
+    let registers = |change: fn(&mut Body)| {
+        let mut kernel = combined();
+        change(body(&mut kernel, 1));
+        plan(&kernel).launch.registers
+    };
+    assert_eq!(registers(|body| body.weight = None), Registers::Few);
+    assert_eq!(registers(|body| body.loaded_bytes = 112), Registers::Few);
+    assert_eq!(registers(|body| (body.has_inner_loop, body.runs_a_loop) = (true, true)), Registers::Many);
+}
+
+#[test]
+fn a_search_gives_up_registers_unless_it_needs_far_more() {
+    let card = Card::of(&Architecture::new(Vendor::Nvidia, "sm_90", ""));
+    let revised =
+        |live| cost::revise_registers(Registers::Many, Optimized { live_registers_in_search: live }, &card);
+    let all = [None, Some(20), Some(68), Some(90), Some(150)].map(revised);
+    use Registers::*;
+    assert_eq!(all, [Many, Few, AtMost(48), AtMost(64), Few]);
 }

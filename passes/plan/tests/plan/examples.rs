@@ -18,6 +18,7 @@ pub fn plan(kernel: &Kernel) -> Plan {
 
 pub fn light_loop(among: Among, schedule: Schedule) -> Loop {
     let body = Body {
+        loaded_bytes: 8,
         is_all_that_teams_do: among == Among::Teams,
         holds_every_region: among == Among::Teams,
         instructions: 20,

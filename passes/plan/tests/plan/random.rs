@@ -53,6 +53,7 @@ pub fn kernel(random: &mut Rng) -> Kernel {
             carried: carried(random),
             is_all_that_teams_do: !rarely(random, 6),
             stores_only_to_locals: random.bool(),
+            loaded_bytes: random.u64(..200),
             weight: Some(random.usize(..150)),
             runs_a_loop: random.bool(),
             strides: vec![vec![Stride::Exactly(8)], vec![pick(random, &[Stride::Rows, Stride::Exactly(8)])]],

@@ -22,7 +22,7 @@ use serde_json::json;
 
 use figure::Figure;
 use images::Image;
-use kernel::Kernel;
+pub use kernel::{Kernel, Mode};
 
 const GOT_WORSE: u8 = 3;
 

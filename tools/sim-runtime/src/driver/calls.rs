@@ -173,6 +173,16 @@ exports! {
         0
     }
 
+    fn cuMemcpyDtoDAsync_v2(to: usize, from: usize, bytes: usize, stream: &Stream) -> i32 {
+        stream.push(Work::Copy { to, from, bytes });
+        0
+    }
+
+    fn cuMemcpyPeerAsync(to: usize, _to: usize, from: usize, _from: usize, bytes: usize, stream: &Stream) -> i32 {
+        stream.push(Work::Copy { to, from, bytes });
+        0
+    }
+
     fn cuFuncGetModule(module: *mut &Function, function: &'static Function) -> i32 {
         give(module, function)
     }

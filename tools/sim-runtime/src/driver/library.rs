@@ -37,6 +37,10 @@ table! {
     wait_for_event = cuStreamWaitEvent(stream: &Stream, event: usize, flags: u32);
     upload = cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: &Stream);
     download = cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: &Stream);
+    copy_within = cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize, stream: &Stream);
+    copy_to_peer = cuMemcpyPeerAsync(
+        to: *mut u8, context: usize, from: *const u8, own_context: usize, bytes: usize, stream: &Stream
+    );
     note_pinned = cuMemAllocHost_v2(address: &mut *mut u8, bytes: usize);
     note_managed = cuMemAllocManaged(address: &mut *mut u8, bytes: usize, flags: u32);
     free_block = cuMemFree_v2(address: *mut u8);
@@ -146,8 +150,10 @@ extern "C" fn copy(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
         return to;
     }
     let stream = enter_device();
-    if to_device && from_device {
-        unsafe { ptr::copy(from, to, bytes) };
+    if to_device && from_device && DEVICES_IN_USE.load(Relaxed).count_ones() > 1 {
+        copy_to_peer(to, stream.context, from, stream.context, bytes, &stream);
+    } else if to_device && from_device {
+        copy_within(to, from, bytes, &stream);
     } else if to_device {
         upload(to, from, bytes, &stream);
         record_event(0, &stream);
