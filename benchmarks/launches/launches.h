@@ -5,7 +5,7 @@
 // Each timed call makes this many launches or steps, so its milliseconds are one's microseconds.
 inline int repeats() { return scaled(1000); }
 
-constexpr int CELLS = 1 << 14;
+constexpr int CELLS = 1 << 14, LARGE = 1 << 26;
 constexpr double DT = 0.1, DAMPING = 0.9999;
 
 // Whether `height` is that of the wave in time_steps/ after so many steps.

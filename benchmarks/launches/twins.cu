@@ -87,4 +87,17 @@ static int time_steps() {
   return report("time_steps", ms, is_wave_after(steps, host, n));
 }
 
-int main() { return empty() | small_sum() | time_steps(); }
+__global__ void increment(int *values) { values[cell()]++; }
+
+static int round_trip() {
+  int *host = new int[LARGE](), *values = on_device(host, LARGE), calls = 0;
+  double ms = median_ms([&] {
+    cudaMemcpy(values, host, LARGE * sizeof *host, cudaMemcpyHostToDevice);
+    increment<<<LARGE / BLOCK, BLOCK>>>(values);
+    cudaMemcpy(host, values, LARGE * sizeof *host, cudaMemcpyDeviceToHost);
+    calls++;
+  });
+  return report("round_trip", ms, std::count(host, host + LARGE, calls) == LARGE);
+}
+
+int main() { return empty() | round_trip() | small_sum() | time_steps(); }

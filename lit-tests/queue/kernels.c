@@ -9,12 +9,12 @@
 // RUN:   | FileCheck %s --check-prefix=HOST --implicit-check-not=OF702
 // AMD: define
 //
-// The advice holds the parameters that are pointers, and then whether the kernel follows others.
+// The advice holds the parameters that are pointers, those that are written, and then whether the kernel follows others.
 // CHECK-DAG: @ompforge_running = weak protected {{.*}}addrspace(4) externally_initialized global
-// CHECK-DAG: @ompforge_launch_5_6_0_16777216_{{.*}}_plain_
+// CHECK-DAG: @ompforge_launch_5_6_2_16777216_{{.*}}_plain_
 // CHECK-DAG: @ompforge_launch_5_1_0_16777217_{{.*}}_chasing_
 // CHECK-DAG: @ompforge_launch_5_1_0_16777217_{{.*}}_computed_
-// CHECK-DAG: @ompforge_launch_5_3_0_{{[0-9]*[02468]}}_{{.*}}_summing_
+// CHECK-DAG: @ompforge_launch_5_3_{{[12]}}_{{[0-9]*[02468]}}_{{.*}}_summing_
 
 #include <omp.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 // A launch waits whenever the host can see memory that it touches, and finds its data where it is now.
 //
 // RUN: %queue-cc %s -o %t && %t 2>&1 | FileCheck %s --check-prefixes=CHECK,CLOSED --match-full-lines
+// RUN: %sim-run sm_90 %s | FileCheck %s --check-prefix=CHECKED
 // RUN: %queue-cc -DCLIENT %s -o %t && %t | FileCheck %s --check-prefixes=CHECK,OPEN --match-full-lines
 
 #include <dlfcn.h>
@@ -122,6 +123,7 @@ static int last_downloaded(int *cell) {
 static void uploads(void) {
   static int source[100000];
   // From libomptarget's pool; more than the copies have room for; freed after each launch; too large to copy.
+  // CHECKED:    uploads: 55 5050 55 55
   // CHECK-NEXT: uploads: 55 5050 55 55
   printf("uploads: %ld %ld %ld %ld\n", add_up(10, 2, source), add_up(100, 1000, source), add_up(10, 3000, source),
          add_up(10, 100000, source));

@@ -46,6 +46,7 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
         ("MAP_LITERAL", MapType::LITERAL),
         ("MAP_PARAMETER", MapType::PARAMETER),
+        ("MAP_PRIVATE", MapType::PRIVATE),
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
         ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
         ("SCRATCH_FIELDS_OFFSET", abi.configuration.scratch_offset),

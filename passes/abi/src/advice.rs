@@ -41,7 +41,7 @@ pub struct Grid {
 }
 
 /// A kind of advice and its three numbers.
-type Numbers = [u32; 4];
+type Numbers = [u64; 4];
 
 impl Advice {
     /// The host follows [`Advice::Results`] for variables of up to this size.
@@ -57,7 +57,7 @@ impl Advice {
         let symbols = images.into_iter().flat_map(|image| {
             memchr::memmem::find_iter(image, PREFIX).map(|start| &image[start + PREFIX.len()..])
         });
-        let by_kind: BTreeMap<(String, u32), Numbers> =
+        let by_kind: BTreeMap<(String, u64), Numbers> =
             symbols.filter_map(parse).map(|(kernel, numbers)| ((kernel, numbers[0]), numbers)).collect();
         let mut all: HashMap<String, Vec<Advice>> = HashMap::new();
         for ((kernel, _), numbers) in by_kind {
@@ -68,7 +68,7 @@ impl Advice {
 
     fn numbers(self) -> Numbers {
         use LaunchShape::*;
-        match self {
+        let small = match self {
             Advice::Shape(Grid(grid)) => [0, grid.threads, grid.iterations_per_team, grid.most_teams],
             Advice::Shape(GridOfLoneThreads(grid)) => {
                 [1, grid.threads, grid.iterations_per_team, grid.most_teams]
@@ -78,25 +78,27 @@ impl Advice {
                 [3, usual_threads, most_threads, busy_threads]
             }
             Advice::Results(bits) => [4, bits as u32, (bits >> 32) as u32, 0],
-            Advice::Queue(Queueable { pointers, chases, brief_iterations }) => {
-                [5, pointers as u32, (pointers >> 32) as u32, brief_iterations << 1 | u32::from(chases)]
+            Advice::Queue(Queueable { pointers, written, chases, brief_iterations }) => {
+                return [5, pointers, written, u64::from(brief_iterations) << 1 | u64::from(chases)];
             }
-        }
+        };
+        small.map(u64::from)
     }
 
-    fn from_numbers([kind, first, second, third]: Numbers) -> Option<Advice> {
+    fn from_numbers(numbers: Numbers) -> Option<Advice> {
+        if let [5, pointers, written, rest] = numbers {
+            let (chases, brief_iterations) = (rest & 1 == 1, (rest >> 1).try_into().ok()?);
+            return Some(Advice::Queue(Queueable { pointers, written, chases, brief_iterations }));
+        }
+        let [kind, first, second, third] = numbers.map(|number| u32::try_from(number).ok());
+        let (first, second, third) = (first?, second?, third?);
         let grid = Grid { threads: first, iterations_per_team: second.max(1), most_teams: third };
-        let bits = u64::from(first) | u64::from(second) << 32;
-        Some(Advice::Shape(match kind {
+        Some(Advice::Shape(match kind? {
             0 => LaunchShape::Grid(grid),
             1 => LaunchShape::GridOfLoneThreads(grid),
             2 => LaunchShape::SpreadOut { teams: first },
             3 => LaunchShape::Widen { usual_threads: first, most_threads: second, busy_threads: third },
-            4 => return Some(Advice::Results(bits)),
-            5 => {
-                let (chases, brief_iterations) = (third & 1 == 1, third >> 1);
-                return Some(Advice::Queue(Queueable { pointers: bits, chases, brief_iterations }));
-            }
+            4 => return Some(Advice::Results(u64::from(first) | u64::from(second) << 32)),
             _ => return None,
         }))
     }
@@ -104,7 +106,7 @@ impl Advice {
 
 fn parse(text: &[u8]) -> Option<(String, Numbers)> {
     let mut fields = text.splitn(6, |&byte| byte == b'_');
-    let mut number = || std::str::from_utf8(fields.next()?).ok()?.parse::<u32>().ok();
+    let mut number = || std::str::from_utf8(fields.next()?).ok()?.parse::<u64>().ok();
     let numbers = [number()?, number()?, number()?, number()?];
     let length = number()? as usize;
     Some((String::from_utf8(fields.next()?.get(..length)?.into()).ok()?, numbers))
@@ -124,7 +126,12 @@ mod tests {
             Advice::Shape(LaunchShape::SpreadOut { teams: 7 }),
             Advice::Shape(LaunchShape::Widen { usual_threads: 1, most_threads: 2, busy_threads: 3 }),
             Advice::Results(1 << 63 | 5),
-            Advice::Queue(Queueable { pointers: 1 << 62 | 3, chases: true, brief_iterations: 1 << 23 }),
+            Advice::Queue(Queueable {
+                pointers: 1 << 62 | 3,
+                written: 2,
+                chases: true,
+                brief_iterations: 1 << 23,
+            }),
         ];
         let image: String = all.iter().map(|advice| advice.symbol("k_l1") + "2next").collect();
         assert_eq!(Advice::in_images([image.as_bytes()]), [("k_l1".into(), all.into())].into());

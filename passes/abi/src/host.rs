@@ -59,6 +59,7 @@ pub struct MapType(pub u64);
 impl MapType {
     const TO_AND_FROM: u64 = 3;
     pub const PARAMETER: u64 = 0x20;
+    pub const PRIVATE: u64 = 0x80;
     pub const LITERAL: u64 = 0x100;
     const IMPLICIT: u64 = 0x200;
     const CLOSE_PRESENT_AND_HOLD: u64 = 0x3400;

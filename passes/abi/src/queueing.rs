@@ -17,6 +17,8 @@ pub const MOST_REGION_PARAMETERS: usize = 63;
 pub struct Queueable {
     /// The region's parameters that it uses as pointers, as bits.
     pub pointers: u64,
+    /// Those through which it may write.
+    pub written: u64,
     /// Whether it also follows pointers that it loads or computes.
     pub chases: bool,
     /// A launch of up to this many iterations takes about as long as waking a helper thread.
@@ -27,7 +29,7 @@ impl Queueable {
     /// Never zero. A copy of the kernel that reaches other memory has another mark.
     pub fn mark(self, kernel: &str) -> u32 {
         let mut hasher = DefaultHasher::new();
-        (after_first_number(kernel), self.pointers, self.chases).hash(&mut hasher);
+        (after_first_number(kernel), self.pointers, self.written, self.chases).hash(&mut hasher);
         (hasher.finish() as u32 & !MARK_OF_DEPENDENT).max(2)
     }
 }
@@ -38,7 +40,7 @@ mod tests {
 
     #[test]
     fn a_mark_survives_respelling_and_tells_copies_apart() {
-        let plain = Queueable { pointers: 5, chases: false, brief_iterations: 0 };
+        let plain = Queueable { pointers: 5, written: 1, chases: false, brief_iterations: 0 };
         let mark = plain.mark("__omp_offloading_fe00_9a_f_l12");
         assert_eq!(mark & MARK_OF_DEPENDENT, 0);
         assert_eq!(mark, plain.mark("__omp_offloading_gHiJ_9a_f_l12"));

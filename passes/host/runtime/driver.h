@@ -2,9 +2,15 @@
 #pragma once
 #include "loader.h"
 
-enum { NOT_READY = 600, FOR_ALL_CONTEXTS = 1, NON_BLOCKING_STREAM = 1 };
+enum { OUT_OF_MEMORY = 2, NOT_READY = 600, FOR_ALL_CONTEXTS = 1, NON_BLOCKING_STREAM = 1 };
 enum { MEMORY_TYPE = 2, IS_MANAGED = 8, PAGEABLE_MEMORY = 0, DEVICE_MEMORY = 2, REACHES_PAGEABLE_MEMORY = 88 };
 enum { DEPENDENT_LAUNCH_ATTRIBUTE = 6, DEPENDENT_LAUNCH_PORT = 1, DEPENDENT_LAUNCH_EDGE = 1 };
+enum { RANGE_SIZE = 12, MEMORY_POOL = 17, PINNED_ALLOCATION = 1, ON_DEVICE = 1, RELEASE_THRESHOLD = 4 };
+
+struct pool_properties {
+  int type, handle_types, location_type, device;
+  uint64_t reserved[9];
+};
 
 struct geometry {
   uint32_t blocks[3], threads[3], shared_bytes;
@@ -83,6 +89,14 @@ struct graph_edge {
   X(destroy_graph, cuGraphDestroy, void *graph)                                                                        \
   X(destroy_executable, cuGraphExecDestroy, void *executable)
 
+#define POOL_CALLS(X)                                                                                                  \
+  X(total_memory, cuDeviceTotalMem_v2, size_t *bytes, int device)                                                      \
+  X(create_pool, cuMemPoolCreate, void **pool, struct pool_properties *)                                               \
+  X(set_pool_attribute, cuMemPoolSetAttribute, void *pool, int attribute, void *value)                                 \
+  X(trim_pool, cuMemPoolTrimTo, void *pool, size_t bytes)                                                              \
+  X(allocate_from_pool, cuMemAllocFromPoolAsync, uint64_t *address, size_t bytes, void *pool, void *stream)            \
+  X(free_to_pool, cuMemFreeAsync, uint64_t address, void *stream)
+
 #define DECLARE(field, symbol, ...) int (*field)(__VA_ARGS__);
 #define DRIVER_CALL(process, symbol)                                                                                   \
   exported_function(&(process)->driver, (process)->is_simulated ? SIMULATOR_PREFIX #symbol : #symbol)
@@ -92,14 +106,16 @@ static struct {
   POLLING_CALLS(DECLARE)
   QUEUE_CALLS(DECLARE)
   GRAPH_CALLS(DECLARE)
+  POOL_CALLS(DECLARE)
   int (*allocate_host)(void **address, size_t bytes);
-  bool has_graphs;
+  bool has_graphs, has_pools;
 } driver;
 
 static bool find_polling_calls(const struct process *process) { return true POLLING_CALLS(FIND); }
 
 static bool find_queue_calls(const struct process *process) {
   driver.has_graphs = true GRAPH_CALLS(FIND);
+  driver.has_pools = true POOL_CALLS(FIND);
   return true QUEUE_CALLS(FIND);
 }
 

@@ -43,6 +43,7 @@ static void install_queue(const struct process *process) {
       {driver.upload, upload},
       {driver.copy, copy},
       {driver.copy_to_peer, copy_to_peer},
+      {driver.allocate, allocate_on_device},
       {driver.free, free_when_unused},
       {driver.launch, launch_kernel},
       {driver.allocate_host, count_and_allocate_host},

@@ -104,14 +104,13 @@ static bool uses_little_scratch(const struct site *site, const struct passage *s
 // A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
 static bool launch_and_learn(const struct request *request) {
   struct site *site = request->site;
-  struct passage seen = {site};
+  struct passage seen = {site, request->arguments, request->arguments->count};
   struct shape shape = shape_of(request);
   drain_thread();
   if (!call_libomptarget(request, &seen))
     return false;
   struct queue *queue = seen.queue;
-  uint32_t mark = queue && queue->signals ? __atomic_load_n(&queue->signals->running, __ATOMIC_RELAXED) : 0;
-  if ((mark & ~MARK_OF_DEPENDENT) != site->mark || seen.parameter_count - 1 >= MOST_PARAMETERS)
+  if (!has_announced_itself(&seen) || seen.parameter_count - 1 >= MOST_PARAMETERS)
     return true;
 
   size_t label_bytes = __builtin_strlen(site->label) + 1;
@@ -121,7 +120,7 @@ static bool launch_and_learn(const struct request *request) {
                             .function = seen.function,
                             .mark = site->mark,
                             .parameter_count = seen.parameter_count,
-                            .is_dependent = mark & MARK_OF_DEPENDENT,
+                            .is_dependent = __atomic_load_n(&queue->signals->running, __ATOMIC_RELAXED) == (site->mark | MARK_OF_DEPENDENT),
                             .needs_scratch = seen.record != NO_RECORD};
   kernel->fits_scratch = kernel->needs_scratch && uses_little_scratch(site, &seen);
   __builtin_memcpy(kernel->label, site->label, label_bytes);
@@ -178,7 +177,7 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
 // Threads that launch at the same time keep libomptarget's streams, on which their kernels overlap.
 static bool launch_routed(const struct request *request, struct kernel *kernel) {
   struct queue *queue = kernel->queue;
-  struct passage seen = {request->site, queue};
+  struct passage seen = {request->site, request->arguments, request->arguments->count, queue};
   struct shape shape = shape_of(request);
   // libomptarget's pool gets the region's own blocks back at once. It could hand one to a thread that writes to it
   // by another client of the driver.

@@ -24,6 +24,12 @@ struct queue {
   bool reaches_pageable_memory;
   // How many threads have work on it that they have not waited for.
   int32_t debtors;
+  // The sizes of the blocks that have been freed, each as its highest bit.
+  uint64_t freed_classes;
+  uint64_t large_copy_bytes;
+  // One copy at a time has the stage.
+  bool is_staging;
+  struct stage *stage;
 
   // It guards the rest.
   bool is_locked;
@@ -33,6 +39,8 @@ struct queue {
   bool is_shared;
   struct kernel *kernels;
   struct runs runs;
+  bool has_asked_for_pool;
+  void *pool;
 
   // Only the thread that has a device to itself uses these.
   uint32_t last_ticket;

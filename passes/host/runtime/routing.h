@@ -4,7 +4,9 @@
 // it has done something that the host can see. At any other time the queue is emptied before it goes on.
 #pragma once
 #include "addresses.h"
-#include "exposure.h"
+#include "pool.h"
+#include "staged.h"
+#include "unwritten.h"
 
 // An upload's source may be overwritten once the region ends, so a queued one is made from a copy.
 enum { LARGEST_QUEUED_UPLOAD = 16 << 10, UPLOAD_ROOM = 64 << 10 };
@@ -12,6 +14,9 @@ enum { LARGEST_QUEUED_UPLOAD = 16 << 10, UPLOAD_ROOM = 64 << 10 };
 // A region that libomptarget runs for the runtime.
 struct passage {
   const struct site *site;
+  const struct arguments *arguments;
+  // libomptarget overwrites this number in the arguments.
+  unsigned maps;
   // Null while the kernel is not known. The region then runs as it always does.
   struct queue *route;
   bool must_wait;
@@ -21,9 +26,13 @@ struct passage {
   struct geometry geometry;
   uint32_t parameter_count;
   uint64_t record;
+  struct unwritten unwritten;
 };
 
 static _Thread_local struct passage *passage;
+
+// That of the context which libomptarget has last set.
+static _Thread_local struct queue *current;
 
 // Copies of the uploads that this thread has queued. They are freed by its next drain.
 static _Thread_local struct {
@@ -45,8 +54,9 @@ static int own_status(int status) {
 // libomptarget calls this before everything but a launch.
 static int set_context(void *context) {
   int status = driver.set_context(context);
-  if (!status && context && !route())
-    make_way(queue_of(context));
+  current = status || !context ? NULL : route() && route()->context == context ? route() : queue_of(context);
+  if (current && !route())
+    make_way(current);
   return own_status(status);
 }
 
@@ -71,6 +81,11 @@ static const void *keep_for_upload(const void *from, size_t bytes) {
 }
 
 static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
+  int status;
+  if (passage && !passage->function)
+    note_upload(&passage->unwritten, (struct uploaded){(uintptr_t)from, to, bytes});
+  if (copy_in_stages(current, true, (void *)from, to, bytes, routed(stream), &status))
+    return own_status(status);
   // The source may be the device's own memory, or memory that it is still writing.
   if (route() && bytes <= LARGEST_QUEUED_UPLOAD && is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)from))
     from = keep_for_upload(from, bytes);
@@ -79,8 +94,25 @@ static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
   return own_status(driver.upload(to, from, bytes, routed(stream)));
 }
 
+// Whether the kernel that has just run is the one that its site describes.
+static bool has_announced_itself(const struct passage *seen) {
+  const struct signals *signals = seen->queue ? seen->queue->signals : NULL;
+  return signals && (__atomic_load_n(&signals->running, __ATOMIC_RELAXED) & ~MARK_OF_DEPENDENT) == seen->site->mark;
+}
+
+// On a shared device, another thread's region may have written to the same mapping.
+static bool is_needless(struct uploaded copy, void *stream) {
+  return passage && passage->function && current && !__atomic_load_n(&current->is_shared, __ATOMIC_RELAXED) &&
+         is_unwritten(&passage->unwritten, copy) &&
+         (route() || (!poll_and_synchronize(stream) && has_announced_itself(passage)));
+}
+
 static int download(void *to, uint64_t from, size_t bytes, void *stream) {
-  int status = poll_and_download(to, from, bytes, routed(stream));
+  int status;
+  if (is_needless((struct uploaded){(uintptr_t)to, from, bytes}, stream))
+    return 0;
+  if (!copy_in_stages(current, false, to, from, bytes, routed(stream), &status))
+    status = poll_and_download(to, from, bytes, routed(stream));
   if (route())
     passage->must_wait = true;
   return own_status(status);
@@ -105,7 +137,13 @@ static int synchronize(void *stream) {
   return 0;
 }
 
+static int allocate_on_device(uint64_t *address, size_t bytes) {
+  return own_status(current ? allocate_pooled(current, address, bytes, passage, route() == current) : driver.allocate(address, bytes));
+}
+
 static int free_when_unused(uint64_t address) {
+  if (current && free_pooled(current, address))
+    return 0;
   if (route())
     wait_for(route());
   return driver.free(address);
@@ -124,12 +162,24 @@ static void listen_to(void *function, struct queue *queue, void *stream) {
     driver.upload(variable, &queue->signals, sizeof queue->signals, stream);
 }
 
+static unsigned count_parameters(const struct passage *seen) {
+  unsigned count = 0;
+  for (unsigned i = 0; i < seen->maps; i++)
+    count += !!(seen->arguments->types[i] & MAP_PARAMETER);
+  return count;
+}
+
+// A library that has just been loaded may launch its constructors first.
 static void observe(void *function, struct geometry geometry, const struct packed_parameters *packed) {
   passage->function = function, passage->geometry = geometry;
   passage->parameter_count = *packed->bytes / sizeof *packed->buffer;
   passage->record = passage->parameter_count ? packed->buffer[0] : 0;
   for (unsigned i = 1; route() && i < passage->parameter_count && i < MOST_PARAMETERS; i++)
     passage->must_wait |= passage->site->pointers >> (i - 1) & 1 && !is_private(packed->buffer[i]);
+  if (passage->parameter_count - 1 == count_parameters(passage))
+    forget_written(&passage->unwritten, passage->site, passage->arguments, passage->maps, packed->buffer + 1);
+  else
+    passage->unwritten.count = 0;
   passage->must_wait |= route() && may_chase_into_host(passage->site, route());
 }
 

@@ -6,8 +6,8 @@
 struct site {
   // For messages, and the name of the variable that holds the kernel's configuration.
   const char *label, *environment;
-  // The parameters that are pointers, as bits.
-  uint64_t pointers;
+  // The parameters that are pointers, and those of them through which the kernel may write, as bits.
+  uint64_t pointers, written;
   // What the kernel announces itself by.
   uint64_t mark;
   // Whether it also follows pointers that it loads.

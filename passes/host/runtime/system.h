@@ -13,6 +13,12 @@ void *malloc(size_t bytes);
 void free(void *memory);
 int dprintf(int file, const char *format, ...);
 int sched_yield(void);
+int sched_getaffinity(int thread, size_t bytes, void *mask);
+enum { SIGBUS = 7, SIGSEGV = 11, SIG_BLOCK = 0, SIG_SETMASK = 2 };
+typedef unsigned long thread_handle;
+int pthread_create(thread_handle *thread, const void *attributes, void *(*run)(void *), void *data);
+int pthread_join(thread_handle thread, void **result);
+int pthread_sigmask(int how, const void *signals, void *before);
 _Noreturn void abort(void);
 
 typedef int32_t task_entry(int32_t thread, void *task);

@@ -23,6 +23,13 @@ pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
         if queueable.chases { " and nothing in the program can make pinned or managed memory" } else { "" };
     let text = format!("the region at line {line} is queued if it copies nothing back{condition}");
     call.function().diagnose(Diagnostic::Made, Location::of(call), "OF700", &text);
+    let unwritten = (queueable.pointers & !queueable.written).count_ones();
+    if unwritten > 0 && !queueable.chases {
+        let text = format!(
+            "the region at line {line} only reads {unwritten} of its variables, so it copies none of those back"
+        );
+        call.function().diagnose(Diagnostic::Made, Location::of(call), "OF704", &text);
+    }
     drop(b);
     call.replace_and_erase(status);
     offer
@@ -38,8 +45,9 @@ fn site(module: Module, kernel: &str, queueable: Queueable) -> Value {
     let origin = Origin::of(kernel);
     let (function, line) = (origin.signature(), origin.line.unwrap_or(0));
     let label = format!("the target region at line {line}, in {function} of {}", module.source_file());
-    let Queueable { pointers, chases, brief_iterations } = queueable;
-    let numbers = [pointers, queueable.mark(kernel).into(), chases.into(), brief_iterations.into(), 0];
+    let Queueable { pointers, written, chases, brief_iterations } = queueable;
+    let numbers =
+        [pointers, written, queueable.mark(kernel).into(), chases.into(), brief_iterations.into(), 0];
     let texts = [label, format!("{kernel}{ENVIRONMENT_SUFFIX}")].map(text);
     let words = texts.map(|text| text.address_as(module.int(64))).into_iter();
     let words: Vec<Value> = words.chain(numbers.map(|number| module.int(64).constant(number))).collect();

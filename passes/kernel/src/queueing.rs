@@ -41,9 +41,12 @@ fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)
     if parameters.len() > MOST_REGION_PARAMETERS {
         return Err((format!("it has over {MOST_REGION_PARAMETERS} parameters"), kernel.function.value()));
     }
-    let is_pointer = |parameter: &Value| parameter.ty().is_pointer() && !parameter.is_unused();
-    let pointers = parameters.iter().rev().fold(0, |bits, each| bits << 1 | u64::from(is_pointer(each)));
-    let queueable = Queueable { pointers, chases: reach.chases, brief_iterations };
+    let bits = |is_set: &dyn Fn(&Value) -> bool| {
+        parameters.iter().rev().fold(0, |bits, each| bits << 1 | u64::from(is_set(each)))
+    };
+    let pointers = bits(&|each| each.ty().is_pointer() && !each.is_unused());
+    let written = bits(&|each| reach.written.contains(each));
+    let queueable = Queueable { pointers, written, chases: reach.chases, brief_iterations };
     announce(kernel.function, &reach.code, &parameters, queueable.mark(&kernel.function.name()));
     kernel.advise_host(Advice::Queue(queueable));
     Ok(())

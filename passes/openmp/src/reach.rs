@@ -5,6 +5,7 @@ use crate::{Kernel, Library};
 use ompforge_abi::symbol::demangle;
 use ompforge_gpu::is_global_or_generic;
 use ompforge_llvm::{Block, Function, Op, Value, reachable};
+use std::collections::HashSet;
 use std::fmt;
 
 pub struct Reach {
@@ -12,6 +13,8 @@ pub struct Reach {
     pub code: Vec<Function>,
     /// Whether it follows pointers that it loads or computes, besides its parameters.
     pub chases: bool,
+    /// The objects that it may write, or hands to a callee.
+    pub written: HashSet<Value>,
 }
 
 /// Something that the host can see, or take part in, while the kernel runs.
@@ -41,14 +44,15 @@ impl Reach {
             |function| instructions(function).filter_map(Value::callee).filter(|each| each.has_final_body());
         let code = reachable([kernel.function], callees);
         let record = kernel.function.parameters()[ABI.launch_record.parameter];
-        let mut chases = false;
+        let (mut chases, mut written) = (false, HashSet::new());
         for instruction in code.iter().copied().flat_map(instructions) {
             if let Some(contact) = contact_of(instruction, record) {
                 return Err((contact, instruction));
             }
             chases |= may_chase(instruction, record);
+            written.extend(destinations(instruction).into_iter().flat_map(origins));
         }
-        Ok(Reach { code, chases })
+        Ok(Reach { code, chases, written })
     }
 }
 
@@ -102,6 +106,17 @@ fn may_chase(instruction: Value, record: Value) -> bool {
             .filter(|each| each.ty().scalar().is_pointer())
             .flat_map(origins)
             .all(is_known)
+}
+
+fn destinations(instruction: Value) -> Vec<Value> {
+    let mut all = match instruction.is_call() {
+        _ if !instruction.may_write() => Vec::new(),
+        _ if instruction.is_memory_intrinsic() => vec![instruction.operand(0)],
+        true => instruction.arguments(),
+        false => instruction.address().into_iter().collect(),
+    };
+    all.retain(|each| each.ty().scalar().is_pointer());
+    all
 }
 
 fn touches_memory(assembly: Value) -> bool {

@@ -8,6 +8,7 @@ const UNIFIED_SHARED_MEMORY: u32 = 8;
 /// A reserved field, then version 1 and the kind for OpenMP.
 const VERSIONED_ENTRY: [u32; 3] = [0, 0, 0x0001_0001];
 
+static IS_CHECKED: AtomicBool = AtomicBool::new(false);
 static UNIFIED_MEMORY: AtomicBool = AtomicBool::new(false);
 
 /// libomptarget's `__tgt_bin_desc`.
@@ -38,12 +39,17 @@ unsafe extern "C" {
     fn __tgt_register_lib(descriptor: &Descriptor);
 }
 
+pub fn is_checked() -> bool {
+    IS_CHECKED.load(Relaxed)
+}
+
 pub fn has_unified_memory() -> bool {
     UNIFIED_MEMORY.load(Relaxed)
 }
 
 #[unsafe(export_name = "__wrap___tgt_register_lib")]
 extern "C" fn register(descriptor: &Descriptor) {
+    IS_CHECKED.store(true, Relaxed);
     // libomptarget's pool would keep unmapped blocks alive.
     unsafe { std::env::set_var("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0") };
     if descriptor.requirements() & UNIFIED_SHARED_MEMORY != 0 {

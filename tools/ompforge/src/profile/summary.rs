@@ -149,7 +149,7 @@ impl Totals {
 
         let kernel_of_call: HashMap<u32, usize> =
             events.kernels.iter().map(|run| (run.call, run.name)).collect();
-        let (locations, mut owners) = (locations(events), HashMap::new());
+        let (locations, mut owners, mut spans) = (locations(events), HashMap::new(), BTreeMap::new());
         // The plugin asks for an update of nothing before a reduction.
         let does_something =
             |construct: &&Construct| construct.kind != Kind::Update || !construct.calls.is_empty();
@@ -165,11 +165,15 @@ impl Totals {
             region.count += u64::from(construct.kind != Kind::Target);
             region.waiting_seconds += seconds(construct.span);
             region.file = region.file.take().or_else(|| location.file.clone());
+            spans.insert(construct.span.start, (construct.span.end, key.clone()));
             owners.extend(construct.calls.iter().map(|&call| (call, key.clone())));
         }
         let outside = Key::Data(Kind::Update, Location { function: OUTSIDE.into(), ..Location::default() });
         for copy in &events.copies {
-            let owner = owners.get(&copy.call);
+            // The host runtime's own threads make the pieces of a large copy.
+            let around =
+                || spans.range(..=copy.span.start).next_back().filter(|(_, (end, _))| copy.span.end <= *end);
+            let owner = owners.get(&copy.call).or_else(|| around().map(|(_, (_, key))| key));
             let region = self.region(owner.unwrap_or(&outside));
             region.count += u64::from(owner.is_none());
             region.copy_seconds += seconds(copy.span);

@@ -1,10 +1,11 @@
-//! The driver's functions, under its own names. None fails, and a context is its device's number plus one.
+//! The driver's functions, under its own names. A context is its device's number plus one.
 #![allow(non_snake_case)]
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::slice;
 
+use super::pool;
 use super::stream::{Function, Start, Stream, Work};
 use crate::allocations::{self, Origin};
 use crate::exports::exports;
@@ -12,8 +13,11 @@ use crate::geometry::Geometry;
 use crate::image::{self, Image};
 use crate::statistics::{self, Count};
 
+const OUT_OF_MEMORY: i32 = 2;
 const NOT_FOUND: i32 = 500;
 const MEMORY_TYPE: i32 = 2;
+const RANGE_SIZE: i32 = 12;
+const MEMORY_POOL: i32 = 17;
 const PINNED_MEMORY: u32 = 1;
 const DEVICE_MEMORY: u32 = 2;
 
@@ -125,8 +129,9 @@ exports! {
     }
 
     fn cuMemAlloc_v2(address: *mut *mut u8, bytes: usize) -> i32 {
+        let memory = allocations::allocate(bytes, Origin::Host);
         statistics::add(Count::Allocations, 1);
-        give(address, allocations::allocate(bytes, Origin::Host))
+        if memory.is_null() { OUT_OF_MEMORY } else { give(address, memory) }
     }
 
     fn cuMemHostAlloc(address: *mut *mut u8, bytes: usize) -> i32 {
@@ -156,7 +161,12 @@ exports! {
     fn cuPointerGetAttributes(count: u32, attributes: *const i32, values: *const *mut u32, address: u64) -> i32 {
         for index in 0..count as usize {
             let (attribute, value) = unsafe { (*attributes.add(index), *values.add(index)) };
-            give(value, if attribute == MEMORY_TYPE { memory_type(address) } else { 0 });
+            match attribute {
+                MEMORY_TYPE => give(value, memory_type(address)),
+                RANGE_SIZE => give(value.cast(), allocations::near(address).map_or(0, |block| block.range.end - block.range.start)),
+                MEMORY_POOL => give(value.cast(), pool::owner(address)),
+                _ => give(value, 0),
+            };
         }
         0
     }

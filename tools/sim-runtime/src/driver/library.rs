@@ -43,6 +43,7 @@ table! {
     );
     note_pinned = cuMemAllocHost_v2(address: &mut *mut u8, bytes: usize);
     note_managed = cuMemAllocManaged(address: &mut *mut u8, bytes: usize, flags: u32);
+    allocate_block = cuMemAlloc_v2(address: &mut *mut u8, bytes: usize);
     free_block = cuMemFree_v2(address: *mut u8);
     launch_kernel = cuLaunchKernel(
         function: &'static Function, bx: u32, by: u32, bz: u32, tx: u32, ty: u32, tz: u32,
@@ -125,12 +126,18 @@ pub fn launch(kernel: &'static Kernel, device: i64, shape: Shape, parameters: &[
 }
 
 extern "C" fn allocate(bytes: usize) -> *mut u8 {
-    statistics::add(Count::Allocations, u64::from(!IS_PINNING.get()));
-    allocations::allocate(bytes, Origin::Host)
+    if IS_PINNING.get() {
+        return allocations::allocate(bytes, Origin::Host);
+    }
+    let mut memory = ptr::null_mut();
+    enter_device();
+    allocate_block(&mut memory, bytes);
+    memory
 }
 
 extern "C" fn free(memory: *mut u8) {
     match allocations::starting_at(memory, Origin::Host) {
+        Some(block) if block.is_pinned => allocations::free(block),
         Some(_) => {
             enter_device();
             free_block(memory);

@@ -6,6 +6,7 @@
 mod calls;
 mod graphs;
 pub mod library;
+mod pool;
 mod stream;
 
 pub use calls::Shape;
