@@ -23,6 +23,7 @@ int main(void) {
     // REMARK: unknown-callee.c:[[@LINE+2]]:{{.*}} this call may use the OpenMP runtime{{.*}} [OF209]
     // REMARK: unknown-callee.c:[[@LINE-4]]:{{.*}} keeps the runtime's state for unknown callees [OF100]
     seen[i] = where();
+    // REMARK: unknown-callee.c:[[@LINE-1]]:{{.*}} it calls 'where', which may print [OF701]
   }
   for (int i = 0; i < 400; i++) EXPECT(seen[i] == known[i]);
 }

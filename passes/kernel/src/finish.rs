@@ -34,12 +34,12 @@ pub fn finish(module: Module, options: &Options) -> bool {
         let (function, configuration) = (kernel.function, kernel.configuration);
         let Some(planned) = take_registers(function) else { continue };
         changed = true;
-        extremes::read_before_updating(function);
+        let card = Card::of(&architecture_of(function));
+        extremes::read_before_updating(function, &card);
         if !has_register_limits(module) {
             continue;
         }
         let named = options.registers.find(|pattern| symbol::matches(pattern, &function.name()));
-        let card = Card::of(&architecture_of(function));
         let chosen = || cost::revise_registers(planned, facts::of_optimized(function), &card);
         let threads = configuration.largest_team();
         // The largest team must still fit.

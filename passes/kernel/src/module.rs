@@ -111,6 +111,9 @@ fn report(kernel: &Kernel, refusal: &Refusal, options: &Options) {
     let fault = if options.fatal_faults { Diagnostic::Error } else { Diagnostic::Warning };
     match refusal.obstacle {
         Obstacle::InvalidDraft(_) => kernel.function.diagnose(fault, refusal.location, id, &text),
+        Obstacle::UnknownShape(_) => {
+            kernel.function.diagnose(Diagnostic::Missed, refusal.location, id, &text)
+        }
         _ => kernel.report_missed(refusal.location, id, &text),
     }
 }

@@ -137,15 +137,6 @@ int ompforge_loop_flag(Instruction *Latch, const char *Name) {
   return Flag ? !Flag->isZero() : -1;
 }
 
-int ompforge_relaxed_extreme(AtomicRMWInst *Update) {
-  bool IsRelaxed = Update->getOrdering() == AtomicOrdering::Monotonic && !Update->isVolatile();
-  return IsRelaxed * ((Update->getOperation() == AtomicRMWInst::FMax) - (Update->getOperation() == AtomicRMWInst::FMin));
-}
-
-void ompforge_order_like(LoadInst *Load, AtomicRMWInst *Update) {
-  Load->setAtomic(Update->getOrdering(), Update->getSyncScopeID());
-}
-
 bool ompforge_may_read(Instruction *I) { return I->mayReadFromMemory(); }
 
 bool ompforge_may_write(Instruction *I) { return I->mayWriteToMemory(); }

@@ -2,9 +2,7 @@
 
 use crate::sys::core::*;
 use crate::sys::prelude::LLVMBuilderRef;
-use crate::{
-    AtomicOrdering, AtomicRMWBinOp, FloatPredicate, Function, IntPredicate, Module, Op, Type, Value,
-};
+use crate::{AtomicOrdering, AtomicRMWBinOp, Function, IntPredicate, Module, Op, Type, Value};
 use crate::{c_string, shim};
 use std::ffi::c_char;
 
@@ -211,18 +209,6 @@ impl Builder {
         let load = self.load(ty, pointer);
         unsafe { LLVMSetOrdering(load.0, AtomicOrdering::Monotonic.into()) };
         scoped(load, scope)
-    }
-
-    /// A load of what an atomic update would find, with its ordering and scope.
-    pub fn atomic_load_like(&self, update: Value) -> Value {
-        let load = self.load(update.ty(), update.operand(0));
-        load.set_alignment(update.alignment());
-        unsafe { shim::ompforge_order_like(load.0, update.0) };
-        load
-    }
-
-    pub fn compare_floats(&self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        Value(unsafe { LLVMBuildFCmp(self.raw(), predicate.into(), left.0, right.0, UNNAMED) })
     }
 
     /// A relaxed read-modify-write. Returns the old value.

@@ -104,13 +104,6 @@ impl Value {
         (value >= 0).then_some(value > 0)
     }
 
-    /// For an atomic floating-point minimum or maximum that orders nothing else, whether it is the maximum.
-    pub fn relaxed_extreme(self) -> Option<bool> {
-        assert!(self.has_op(Op::AtomicRMW));
-        let sign = unsafe { shim::ompforge_relaxed_extreme(self.0) };
-        (sign != 0).then_some(sign > 0)
-    }
-
     pub fn int_predicate(self) -> Option<IntPredicate> {
         self.has_op(Op::ICmp).then(|| IntPredicate::from(unsafe { LLVMGetICmpPredicate(self.0) }))
     }

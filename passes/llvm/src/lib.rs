@@ -4,6 +4,7 @@
 //! typed values in one copyable [`Value`]. As in inkwell, a handle is good until its object is
 //! erased, or until [`Function::run_passes`] or inlining replaces it.
 
+mod atomics;
 mod block;
 mod builder;
 mod cfg;

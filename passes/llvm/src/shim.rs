@@ -31,8 +31,6 @@ unsafe extern "C" {
     pub fn ompforge_drop_poison_flags(instruction: ValueRef);
     pub fn ompforge_set_loop_hint(latch: ValueRef, name: *const c_char, number: u32);
     pub fn ompforge_loop_flag(latch: ValueRef, name: *const c_char) -> i32;
-    pub fn ompforge_relaxed_extreme(update: ValueRef) -> i32;
-    pub fn ompforge_order_like(load: ValueRef, update: ValueRef);
     pub fn ompforge_may_read(instruction: ValueRef) -> bool;
     pub fn ompforge_may_write(instruction: ValueRef) -> bool;
     pub fn ompforge_is_speculatable(instruction: ValueRef) -> bool;

@@ -40,8 +40,10 @@ impl fmt::Display for Contact {
 
 impl Reach {
     pub fn of(kernel: &Kernel) -> Result<Reach, (Contact, Value)> {
-        let callees =
-            |function| instructions(function).filter_map(Value::callee).filter(|each| each.has_final_body());
+        let callees = |function| {
+            let run_by = |each: Value| each.callee().into_iter().chain(callbacks(each));
+            instructions(function).flat_map(run_by).filter(|each| each.has_final_body())
+        };
         let code = reachable([kernel.function], callees);
         let record = kernel.function.parameters()[ABI.launch_record.parameter];
         let (mut chases, mut written) = (false, HashSet::new());
@@ -49,7 +51,7 @@ impl Reach {
             if let Some(contact) = contact_of(instruction, record) {
                 return Err((contact, instruction));
             }
-            chases |= may_chase(instruction, record);
+            chases |= may_chase(instruction, record) || !callbacks(instruction).is_empty();
             written.extend(destinations(instruction).into_iter().flat_map(origins));
         }
         Ok(Reach { code, chases, written })
@@ -64,6 +66,12 @@ fn instructions(function: Function) -> impl Iterator<Item = Value> {
         block.instructions().iter().any(stops)
     };
     function.blocks().into_iter().filter(move |block| !traps(block)).flat_map(Block::instructions)
+}
+
+/// Such as a parallel region that the runtime starts. Their parameters come through memory.
+fn callbacks(instruction: Value) -> Vec<Function> {
+    let arguments = if instruction.is_call() { instruction.arguments() } else { Vec::new() };
+    arguments.into_iter().filter_map(Value::as_function).collect()
 }
 
 fn contact_of(instruction: Value, record: Value) -> Option<Contact> {

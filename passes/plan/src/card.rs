@@ -45,6 +45,8 @@ pub struct LoopTuning {
     pub short_unrolling: u32,
     /// Neighbouring threads this close together share most of their memory transactions.
     pub near_bytes: u64,
+    /// Threads that update a variable this small get in each other's way.
+    pub contended_bytes: u64,
     /// A new order must mend this many scattered accesses for each that it leaves.
     pub mended_for_each_scattered: usize,
 }
@@ -175,6 +177,7 @@ const NVIDIA: Card = Card {
         small_body: 40,
         short_unrolling: 4,
         near_bytes: 32,
+        contended_bytes: 4096,
         mended_for_each_scattered: 3,
     },
     launch: LaunchTuning {
