@@ -1,24 +1,16 @@
 //! An option that gives some kernels a number: `NUMBER[@FUNCTION[:LINE]]`.
 
-use crate::Error;
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ByKernel(Vec<(Option<String>, u32)>);
 
 impl ByKernel {
-    /// `allowed` says in words what `is_allowed` takes.
-    pub(crate) fn add(
-        &mut self,
-        text: &str,
-        is_allowed: fn(u32) -> bool,
-        allowed: &'static str,
-    ) -> Result<(), Error> {
+    /// `None` if the text has no such number.
+    pub(crate) fn add(&mut self, text: &str, is_allowed: fn(u32) -> bool) -> Option<()> {
         let (number, pattern) =
             text.split_once('@').map_or((text, None), |(number, pattern)| (number, Some(pattern)));
-        let number = number.parse().ok().filter(|&number| is_allowed(number) && pattern != Some(""));
-        self.0
-            .push((pattern.map(String::from), number.ok_or_else(|| Error::BadNumber(text.into(), allowed))?));
-        Ok(())
+        let number = number.parse().ok().filter(|&number| is_allowed(number) && pattern != Some(""))?;
+        self.0.push((pattern.map(String::from), number));
+        Some(())
     }
 
     /// The last that is for every kernel, or whose pattern `matches`.

@@ -115,12 +115,14 @@ impl Options {
             ("dump", Some(list)) => self.dump.extend(passes(list)?),
             ("no-fp-atomics", None) => self.no_fp_atomics = true,
             ("spin", None) => self.spin = true,
-            ("registers", Some(text)) => {
-                self.registers.add(text, |most| (24..=255).contains(&most), "from 24 to 255")?
-            }
-            ("threads", Some(text)) => {
-                self.threads.add(text, |size| [64, 128, 256, 512].contains(&size), "64, 128, 256 or 512")?
-            }
+            ("registers", Some(text)) => self
+                .registers
+                .add(text, |most| (24..=255).contains(&most))
+                .ok_or_else(|| Error::BadNumber(text.into(), "from 24 to 255"))?,
+            ("threads", Some(text)) => self
+                .threads
+                .add(text, |size| [64, 128, 256, 512].contains(&size))
+                .ok_or_else(|| Error::BadNumber(text.into(), "64, 128, 256 or 512"))?,
             ("time", None) => self.time = true,
             ("fatal-faults", None) => self.fatal_faults = true,
             ("fp-strict", list) => {

@@ -8,7 +8,8 @@ use std::{mem, ptr};
 
 use ompforge_profile_events::{Construct, Kind, Place, Span, Wait};
 
-use crate::{log, now, objects};
+use crate::log::{log, now};
+use crate::objects;
 
 /// libomp's `ident_t`.
 #[repr(C)]

@@ -8,7 +8,8 @@ use std::{env, mem, ptr};
 
 use ompforge_profile_events::{CUPTI_VARIABLE, KernelRun, Span, Transfer};
 
-use crate::{constructs, log};
+use crate::constructs;
+use crate::log::log;
 
 const COPY: u32 = 1;
 const CONCURRENT_KERNEL: u32 = 10;

@@ -5,34 +5,15 @@
 
 mod constructs;
 mod cupti;
+mod log;
 mod objects;
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{env, fs, mem, process};
 
-use ompforge_profile_events::{Events, FOLDER_VARIABLE, Place};
+use ompforge_profile_events::{Events, FOLDER_VARIABLE};
 
-#[derive(Default)]
-struct Log {
-    events: Events,
-    kernel_numbers: HashMap<Vec<u8>, usize>,
-    place_numbers: HashMap<Place, usize>,
-}
-
-static LOG: LazyLock<Mutex<Log>> = LazyLock::new(Mutex::default);
-
-fn log() -> MutexGuard<'static, Log> {
-    LOG.lock().expect("a panic ends the process")
-}
-
-/// CUPTI's own clock.
-fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
+use log::log;
 
 /// The driver calls this in a process that uses it.
 #[unsafe(export_name = "InitializeInjection")]

@@ -3,19 +3,16 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::{ptr, slice};
+use std::slice;
 
 use ompforge_sim_abi::Kernel;
 
-use crate::driver::{Function, Shape, library};
+use crate::driver::{Shape, library};
 use crate::exports::exports;
-use crate::geometry::{Configuration, Geometry, Request};
+use crate::geometry::{Geometry, Request};
 use crate::image::Image;
-use crate::launch::Launch;
 use crate::settings::setting;
-use crate::statistics::{self, Count};
-use crate::{crash, fault, limits, scheduler};
+use crate::{execution, fault};
 
 /// libomptarget's `KernelArgsTy`.
 #[repr(C)]
@@ -26,13 +23,6 @@ struct KernelArguments {
     teams: [u32; 3],
     threads: [u32; 3],
     dynamic_shared_bytes: u32,
-}
-
-/// libomptarget's `KernelLaunchEnvironmentTy`.
-#[repr(C)]
-struct LaunchEnvironment {
-    _counters: [u32; 2],
-    reduction_buffer: *mut u8,
 }
 
 unsafe extern "C" {
@@ -79,36 +69,6 @@ unsafe extern "C" fn target_kernel(
     status
 }
 
-fn next_seed() -> u64 {
-    static LAUNCHES: AtomicU64 = AtomicU64::new(0);
-    let seed = setting("OMPFORGE_SIM_SEED").unwrap_or(0);
-    fastrand::Rng::with_seed(seed).u64(..).wrapping_add(LAUNCHES.fetch_add(1, Ordering::Relaxed) << 32)
-}
-
-fn run(launch: Launch) {
-    let (name, geometry) = (launch.kernel.name(), launch.geometry);
-    let (blocks, threads) = (geometry.block_count(), geometry.threads_per_block());
-    if setting("OMPFORGE_SIM_TRACE").is_some_and(|level| level > 0) {
-        eprintln!("ompforge sim: {name}: {blocks} blocks of {threads} threads");
-    }
-    let most = launch.kernel.max_threads;
-    if !(1..=most).contains(&threads.into()) {
-        fault::stop(&format!("{name} was launched with {threads} threads a block, but takes at most {most}"));
-    }
-    limits::enforce(&launch);
-    scheduler::run(launch);
-}
-
-/// Fresh memory from the host is mostly zeros, which would hide a record that nobody wrote.
-fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
-    let bytes = configuration.reduction_record_bytes as usize * configuration.reduction_records as usize;
-    if bytes > 0 {
-        // SAFETY: libomptarget allocates this much and passes it in the first argument.
-        let environment = unsafe { &*(*launch.arguments as *const LaunchEnvironment) };
-        launch.fill_with_garbage(unsafe { slice::from_raw_parts_mut(environment.reduction_buffer, bytes) });
-    }
-}
-
 fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
     let Some((request, device)) = REQUEST.take() else {
         fault::stop(&format!("{} was launched by code that `ompforge sim` did not link", kernel.name()))
@@ -121,22 +81,6 @@ fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
     library::launch(kernel, device, Shape { geometry, shared_bytes }, parameters);
 }
 
-pub fn run_kernel(
-    &Function { kernel, device }: &Function,
-    geometry: Geometry,
-    shared_bytes: u32,
-    parameters: &[u64],
-) {
-    statistics::add(Count::Launches, 1);
-    crash::guard(|| {
-        let image = Image::around(kernel);
-        image.prepare(omp_get_num_devices() as u32, device as u32);
-        let launch = Launch::new(kernel, parameters.as_ptr(), geometry, shared_bytes.into(), next_seed());
-        image.configuration(kernel).inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
-        run(launch);
-    });
-}
-
 exports! {
     fn launch(kernel: &'static Kernel, arguments: *const u64) {
         launch_requested(kernel, arguments);
@@ -144,9 +88,6 @@ exports! {
 
     /// Runs a global constructor or destructor.
     fn launch_single(kernel: &'static Kernel) {
-        crash::guard(|| {
-            Image::around(kernel).prepare_heap();
-            run(Launch::new(kernel, ptr::null(), Geometry::SINGLE_THREAD, 0, next_seed()));
-        });
+        execution::run_single(kernel);
     }
 }

@@ -12,6 +12,7 @@ mod crash;
 mod dispatch;
 mod driver;
 mod dynamic_stack;
+mod execution;
 mod exports;
 mod fault;
 mod geometry;

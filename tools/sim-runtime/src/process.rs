@@ -15,6 +15,6 @@ extern "C" fn start() {
 }
 
 extern "C" fn end() {
-    driver::check_all_ran();
+    driver::library::check_all_ran();
     statistics::print();
 }

@@ -5,9 +5,9 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::slice;
 
-use super::pool;
-use super::stream::{Function, Start, Stream, Work};
+use super::stream::{Start, Stream, Work};
 use crate::allocations::{self, Origin};
+use crate::execution::Function;
 use crate::exports::exports;
 use crate::geometry::Geometry;
 use crate::image::{self, Image};
@@ -15,9 +15,6 @@ use crate::statistics::{self, Count};
 
 const OUT_OF_MEMORY: i32 = 2;
 const NOT_FOUND: i32 = 500;
-const MEMORY_TYPE: i32 = 2;
-const RANGE_SIZE: i32 = 12;
-const MEMORY_POOL: i32 = 17;
 const PINNED_MEMORY: u32 = 1;
 const DEVICE_MEMORY: u32 = 2;
 
@@ -158,19 +155,6 @@ exports! {
         0
     }
 
-    fn cuPointerGetAttributes(count: u32, attributes: *const i32, values: *const *mut u32, address: u64) -> i32 {
-        for index in 0..count as usize {
-            let (attribute, value) = unsafe { (*attributes.add(index), *values.add(index)) };
-            match attribute {
-                MEMORY_TYPE => give(value, memory_type(address)),
-                RANGE_SIZE => give(value.cast(), allocations::near(address).map_or(0, |block| block.range.end - block.range.start)),
-                MEMORY_POOL => give(value.cast(), pool::owner(address)),
-                _ => give(value, 0),
-            };
-        }
-        0
-    }
-
     fn cuMemcpyHtoDAsync_v2(to: usize, from: usize, bytes: usize, stream: &Stream) -> i32 {
         statistics::add(Count::BytesToDevice, bytes as u64);
         stream.push(Work::Copy { to, from, bytes });
@@ -188,7 +172,7 @@ exports! {
         0
     }
 
-    fn cuMemcpyPeerAsync(to: usize, _to: usize, from: usize, _from: usize, bytes: usize, stream: &Stream) -> i32 {
+    fn cuMemcpyPeerAsync(to: usize, _to_context: usize, from: usize, _from_context: usize, bytes: usize, stream: &Stream) -> i32 {
         stream.push(Work::Copy { to, from, bytes });
         0
     }

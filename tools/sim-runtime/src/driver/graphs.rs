@@ -2,7 +2,8 @@
 #![allow(non_snake_case)]
 
 use super::calls::{Packed, Shape, give, start};
-use super::stream::{Function, Start, Stream, Work};
+use super::stream::{Start, Stream, Work};
+use crate::execution::Function;
 use crate::exports::exports;
 use crate::statistics::{self, Count};
 

@@ -13,15 +13,17 @@ use std::{mem, ptr};
 use ompforge_sim_abi::Kernel;
 
 use super::calls::{self, Packed, Shape, is_device_memory};
-use super::stream::{Function, Stream};
+use super::stream::{self, Stream};
 use crate::allocations::{self, Origin};
+use crate::execution::Function;
 use crate::statistics::{self, Count};
 use crate::{fault, imports};
 
 /// Defines the table, and a function that calls through each entry.
 macro_rules! table {
     ($($name:ident = $call:ident($($argument:ident: $type:ty),*);)*) => {
-        $(fn $name($($argument: $type),*) {
+        $(#[allow(clippy::too_many_arguments)]
+        fn $name($($argument: $type),*) {
             static ENTRY: AtomicPtr<()> = AtomicPtr::new(calls::$call as *mut ());
             // The host runtime writes to it, unknown to the compiler.
             let entry = std::hint::black_box(&ENTRY).load(Relaxed);
@@ -75,8 +77,11 @@ pub fn redirect_calls() {
     }
 }
 
-pub fn has_one_thread() -> bool {
-    THREADS.lock().unwrap().len() <= 1
+/// Another thread may be running kernels as the program ends.
+pub fn check_all_ran() {
+    if THREADS.lock().unwrap().len() <= 1 && stream::any_has_work() {
+        fault::stop("the program ended with a kernel still queued; this is a fault in ompforge");
+    }
 }
 
 pub fn on_device<T>(device: i64, region: impl FnOnce() -> T) -> T {

@@ -6,8 +6,8 @@
 mod calls;
 mod graphs;
 pub mod library;
+mod pointers;
 mod pool;
 mod stream;
 
 pub use calls::Shape;
-pub use stream::{Function, check_all_ran};

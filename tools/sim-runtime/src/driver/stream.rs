@@ -4,22 +4,11 @@ use std::collections::VecDeque;
 use std::ptr;
 use std::sync::Mutex;
 
-use ompforge_sim_abi::Kernel;
-
+use crate::execution::{self, Function};
 use crate::geometry::Geometry;
 use crate::statistics::{self, Count};
-use crate::{fault, host};
 
 static STREAMS: Mutex<Vec<&'static Stream>> = Mutex::new(Vec::new());
-
-/// A kernel on one device.
-pub struct Function {
-    pub kernel: &'static Kernel,
-    pub device: i64,
-}
-
-// SAFETY: a kernel's description is a constant.
-unsafe impl Sync for Function {}
 
 #[derive(Clone)]
 pub struct Start {
@@ -69,7 +58,7 @@ impl Stream {
         for work in waiting.drain(..) {
             match work {
                 Work::Start(it) => {
-                    host::run_kernel(it.function, it.geometry, it.shared_bytes, &it.parameters)
+                    execution::run_kernel(it.function, it.geometry, it.shared_bytes, &it.parameters)
                 }
                 // SAFETY: as the caller of the driver has promised.
                 Work::Copy { to, from, bytes } => unsafe {
@@ -80,10 +69,7 @@ impl Stream {
     }
 }
 
-/// Another thread may be running kernels as the program ends.
-pub fn check_all_ran() {
+pub fn any_has_work() -> bool {
     let has_work = |stream: &&Stream| stream.work.try_lock().is_ok_and(|work| !work.is_empty());
-    if super::library::has_one_thread() && STREAMS.lock().unwrap().iter().any(has_work) {
-        fault::stop("the program ended with a kernel still queued; this is a fault in ompforge");
-    }
+    STREAMS.lock().unwrap().iter().any(has_work)
 }
