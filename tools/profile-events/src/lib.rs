@@ -2,7 +2,7 @@
 //!
 //! Times are nanoseconds on one clock. A *call* is the number that NVIDIA's driver gives one of its own calls.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub struct Events {
     /// Why the GPU's work was not traced.
     pub problem: Option<String>,
     /// The program and its libraries.
-    pub objects: Vec<PathBuf>,
+    pub objects: Vec<OsString>,
     pub kernel_names: Vec<String>,
     pub places: Vec<Place>,
     pub kernels: Vec<KernelRun>,
@@ -78,7 +78,7 @@ pub enum Place {
     /// `;FILE;FUNCTION;LINE;COLUMN;;`, as clang writes it with `-g`.
     Source(String),
     /// The address of its call, in an object's own terms.
-    Code(PathBuf, u64),
+    Code(OsString, u64),
 }
 
 /// One call of libomptarget.

@@ -21,19 +21,24 @@ extern "C" fn start() -> i32 {
     let problem = cupti::start().err();
     log().events.problem = problem;
     log().events.process = process::id();
+    // It stays empty if the process ends without its exit handlers.
+    save(&[]);
     unsafe { libc::atexit(finish) };
     1
 }
 
 extern "C" fn finish() {
     // A forked child has a copy of its parent's log.
-    let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|_| log().events.process == process::id()) else {
-        return;
-    };
-    cupti::flush();
-    let events = Events { objects: objects::all(), ..mem::take(&mut *log()).events };
-    let bytes = rmp_serde::to_vec(&events).expect("plain data");
-    if let Err(error) = fs::write(Path::new(&folder).join(events.process.to_string()), bytes) {
+    if log().events.process == process::id() {
+        cupti::flush();
+        let events = Events { objects: objects::all(), ..mem::take(&mut *log()).events };
+        save(&rmp_serde::to_vec(&events).expect("plain data"));
+    }
+}
+
+fn save(bytes: &[u8]) {
+    let Some(folder) = env::var_os(FOLDER_VARIABLE) else { return };
+    if let Err(error) = fs::write(Path::new(&folder).join(process::id().to_string()), bytes) {
         eprintln!("ompforge: error: cannot save the profile: {error}");
     }
 }

@@ -1,6 +1,6 @@
 //! The loaded objects.
 
-use std::ffi::{CStr, OsStr, c_void};
+use std::ffi::{CStr, OsStr, OsString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::{env, fs, slice};
@@ -27,16 +27,16 @@ fn loaded() -> Vec<Object> {
     all
 }
 
-pub fn all() -> Vec<PathBuf> {
-    loaded().into_iter().map(|object| object.path).collect()
+pub fn all() -> Vec<OsString> {
+    loaded().into_iter().map(|object| object.path.into()).collect()
 }
 
 /// The object that holds an address, and the address in its file's terms.
-pub fn locate(address: u64) -> (PathBuf, u64) {
+pub fn locate(address: u64) -> (OsString, u64) {
     let holders = loaded().into_iter().filter(|object| (object.base..object.end).contains(&address));
     holders
         .max_by_key(|object| object.base)
-        .map_or_else(Default::default, |object| (object.path, address - object.base))
+        .map_or_else(Default::default, |object| (object.path.into(), address - object.base))
 }
 
 /// The function that this library stands in front of. libomptarget may have come in through `dlopen`.
@@ -44,7 +44,9 @@ pub fn real_function(name: &CStr) -> usize {
     let is_libomptarget =
         |path: &PathBuf| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libomptarget.so"));
     let next = unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) };
-    let Some(path) = all().into_iter().find(is_libomptarget).filter(|_| next.is_null()) else {
+    let Some(path) =
+        loaded().into_iter().map(|object| object.path).find(is_libomptarget).filter(|_| next.is_null())
+    else {
         return next as usize;
     };
     let path = [path.as_os_str().as_bytes(), b"\0"].concat();

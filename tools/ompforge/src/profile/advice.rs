@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use object::{Object, ReadCache};
 use ompforge_abi::missed;
@@ -48,7 +48,7 @@ fn has_device_code(path: &Path) -> bool {
 }
 
 impl Adviser {
-    pub fn read<'a>(objects: impl Iterator<Item = &'a PathBuf>) -> Adviser {
+    pub fn read<'a>(objects: impl Iterator<Item = &'a Path>) -> Adviser {
         let mut adviser = Adviser::default();
         for path in objects.collect::<BTreeSet<_>>().into_iter().filter(|path| has_device_code(path)) {
             for (id, kernel) in missed::in_image(&fs::read(path).unwrap_or_default()) {

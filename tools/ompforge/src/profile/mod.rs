@@ -2,6 +2,7 @@
 
 mod advice;
 mod html;
+mod output;
 mod record;
 mod regions;
 mod sources;
@@ -10,13 +11,13 @@ mod text;
 mod trace;
 
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use output::Output;
 use regions::Profile;
 use sources::Sources;
 
@@ -48,7 +49,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     source: PathBuf,
     /// Run nothing, and compare two saved profiles
-    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], conflicts_with_all = ["json", "trace", "html", "command"])]
+    #[arg(long, action = clap::ArgAction::Set, num_args = 2, value_names = ["OLD", "NEW"], conflicts_with_all = ["json", "trace", "html", "command"])]
     compare: Vec<PathBuf>,
     /// The program and its arguments
     #[arg(required_unless_present = "compare", trailing_var_arg = true, value_name = "PROGRAM ARGS")]
@@ -61,8 +62,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return print(&text::changes(&load(old)?, &load(new)?)?).map(|()| ExitCode::SUCCESS);
     }
     // A long run should not be lost to a misspelt path.
-    let outputs =
-        [&arguments.json, &arguments.trace, &arguments.html].map(|path| path.as_deref().map(Output::open));
+    let mut taken = Vec::from_iter(
+        which::which(&arguments.command[0]).ok().and_then(|program| program.canonicalize().ok()),
+    );
+    let outputs = [&arguments.json, &arguments.trace, &arguments.html]
+        .map(|path| path.as_deref().map(|path| Output::open(path, &mut taken)));
     let [json, trace, html] = outputs.map(Option::transpose);
     let (json, trace, html) = (json?, trace?, html?);
     let sources = Sources::under(&arguments.source)?;
@@ -80,33 +84,5 @@ fn print(text: &[u8]) -> Result<()> {
     match io::stdout().write_all(text) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
-    }
-}
-
-/// What is at `path` stays until the new contents are whole.
-struct Output<'a> {
-    path: &'a Path,
-    draft: tempfile::NamedTempFile,
-}
-
-impl Output<'_> {
-    fn open(path: &Path) -> Result<Output<'_>> {
-        use std::os::unix::fs::PermissionsExt;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        let draft =
-            tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder);
-        anyhow::ensure!(
-            !path.exists() || path.is_file(),
-            "cannot write {}: it is not a regular file",
-            path.display()
-        );
-        Ok(Output { path, draft: draft.with_context(|| format!("cannot write {}", path.display()))? })
-    }
-
-    fn save(self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let mut out = io::BufWriter::new(self.draft);
-        let saved = write(&mut out)
-            .and_then(|()| Ok(out.into_inner().map_err(|error| error.into_error())?.persist(self.path)?));
-        saved.map(drop).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

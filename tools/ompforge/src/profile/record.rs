@@ -34,25 +34,32 @@ pub fn run(command: &[OsString]) -> Result<Run> {
     let installed = installation::library_dir()?.join(PROFILER);
     ensure!(installed.is_file(), "the profiler is not installed: {} does not exist", installed.display());
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
-    // The loader splits its list at spaces, which the installation's path may have.
-    let (profiler, folder) = (scratch.path().join(PROFILER), scratch.path().join("events"));
+    // The loader splits its list at spaces, which the installation's path and TMPDIR may have.
+    let links = tempfile::tempdir_in("/tmp").context("cannot create a folder in /tmp")?;
+    let (profiler, folder) = (links.path().join(PROFILER), scratch.path());
     std::os::unix::fs::symlink(&installed, &profiler)?;
-    fs::create_dir(&folder)?;
     let preloaded = [profiler.clone().into()].into_iter().chain(env::var_os("LD_PRELOAD"));
 
     let mut program = Command::new(&command[0]);
     program.args(&command[1..]).env("LD_PRELOAD", preloaded.collect::<Vec<OsString>>().join(":".as_ref()));
-    program
-        .env("CUDA_INJECTION64_PATH", &profiler)
-        .env(FOLDER_VARIABLE, &folder)
-        .env(CUPTI_VARIABLE, cupti());
+    program.env("CUDA_INJECTION64_PATH", &profiler).env(FOLDER_VARIABLE, folder).env(CUPTI_VARIABLE, cupti());
+    // Ctrl-C reaches the program too, which may handle it and still end well.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
     let start = Instant::now();
     let status = program.status().with_context(|| format!("cannot run {}", command[0].display()))?;
     let wall_time = start.elapsed();
 
-    let read = |entry: std::io::Result<fs::DirEntry>| Ok(rmp_serde::from_slice(&fs::read(entry?.path())?)?);
-    let mut processes: Vec<Events> =
-        fs::read_dir(&folder)?.map(read).collect::<Result<_>>().context("the program's trace is damaged")?;
+    let mut processes: Vec<Events> = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        match &fs::read(entry.path())?[..] {
+            [] => eprintln!(
+                "ompforge: warning: process {} is left out, since it has not ended by returning or by exit",
+                entry.file_name().display()
+            ),
+            bytes => processes.push(rmp_serde::from_slice(bytes).context("the program's trace is damaged")?),
+        }
+    }
     processes.sort_by_key(|events| events.process);
     if let Some(problem) = processes.iter().find_map(|events| events.problem.as_ref()) {
         bail!("cannot trace the GPU: {problem}; set CUDA_PATH to a CUDA toolkit that has {CUPTI}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ompforge_profile_events::Kind;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub const FORMAT: u32 = 1;
 
@@ -22,6 +22,7 @@ pub struct Profile {
 pub struct Region {
     pub construct: Kind,
     pub function: String,
+    #[serde(serialize_with = "as_text")]
     pub file: Option<PathBuf>,
     pub line: Option<u32>,
     /// The kernel's symbol.
@@ -103,4 +104,9 @@ impl Region {
     pub fn cost(&self) -> f64 {
         self.kernel_seconds + self.copy_seconds
     }
+}
+
+/// A path may hold any bytes, and JSON may not.
+fn as_text<S: Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(out)
 }

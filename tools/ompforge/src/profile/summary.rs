@@ -37,7 +37,7 @@ struct Totals {
 pub fn summarize(run: &Run, sources: &Sources) -> Profile {
     let mut totals = Totals::default();
     run.processes.iter().for_each(|events| totals.add(events));
-    let adviser = Adviser::read(run.processes.iter().flat_map(|events| &events.objects));
+    let adviser = Adviser::read(run.processes.iter().flat_map(|events| &events.objects).map(Path::new));
     let mut regions: Vec<Region> = totals.regions.into_values().collect();
     for region in &mut regions {
         region.file = region.file.take().or_else(|| sources.file_of(region.kernel.as_deref()?));
@@ -76,6 +76,7 @@ pub fn locations(events: &Events) -> Vec<Location> {
         locations.push(match place {
             Place::Source(text) => in_source(text).unwrap_or_default(),
             Place::Code(path, address) => {
+                let path = Path::new(path);
                 let bytes = files.entry(path).or_insert_with(|| fs::read(path).unwrap_or_default());
                 let unnamed = || format!("{}+{address:#x}", path.file_name().unwrap_or_default().display());
                 Location {
