@@ -2,6 +2,7 @@
 //
 // RUN: %raw-ir gfx90a %s | %opt-twice -passes=omp-loops | FileCheck %s --implicit-check-not=static_init
 // RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK
+// RUN: %remarks sm_90 %s -foffload-lto | FileCheck %s --check-prefix=REMARK
 // RUN: %sim-run sm_90,gfx90a %s %S/Inputs/where.c -foffload-lto
 // RUN: %sim-run sm_90 %s -include %S/Inputs/where.c
 

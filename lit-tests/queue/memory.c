@@ -179,7 +179,12 @@ static void totals(void) {
   for (int i = 0; i < 3; i++)
     count_into(&total);
 #pragma omp target data map(total)
-  count_into(&total), on_host = total;
+  {
+    // This launch has the thread watched again.
+#pragma omp target
+    ;
+    count_into(&total), on_host = total;
+  }
   // CHECK-NEXT: totals: 15 20
   printf("totals: %d %d\n", on_host, total);
 }

@@ -41,6 +41,7 @@ extern "C" void __tgt_set_info_flag(unsigned);
 __attribute__((noinline)) static void bump() { BUMP; }
 __attribute__((noinline)) static void bump_by_tail_call() { return bump(); }
 __attribute__((noinline)) static int observe_in_callee() { return stock_has_run(); }
+__attribute__((noinline)) static void read_clock() { omp_get_wtime(); }
 
 static int choice;
 __attribute__((noinline)) static void bump_and_branch() {
@@ -111,7 +112,7 @@ int main(int, char **argv) {
     AFTER("return by any way", ran = stock_has_run_after(bump_and_branch));
   // A callee that never asked leaves no promise behind.
   // CHECK-NEXT: return after a callee: ran
-  AFTER("return after a callee", bump(), observe_in_callee(), ran = stock_has_run_after(bump));
+  AFTER("return after a callee", bump(), read_clock(), ran = stock_has_run_after(bump));
   // A function with so many calls has its checks out of line.
   // CHECK-NEXT: among many calls: ran
 #define TEN(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
