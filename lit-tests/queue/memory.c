@@ -167,23 +167,23 @@ static void mappings(void) {
   printf("always: %d\n", other[0]);
 }
 
-__attribute__((noinline)) static void count_into(int *total) {
-#pragma omp target teams distribute parallel for reduction(+ : total[0]) map(total[:1])
+static int total;
+__attribute__((noinline)) static void count(void) {
+#pragma omp target teams distribute parallel for reduction(+ : total)
   for (int i = 0; i < 5; i++)
-    total[0]++;
+    total++;
 }
 
 // A total that went through the mailbox a moment ago is now on the device.
 static void totals(void) {
-  int total = 0, on_host;
+  int on_host, *cell = omp_target_alloc(4, 0);
   for (int i = 0; i < 3; i++)
-    count_into(&total);
+    count();
 #pragma omp target data map(total)
   {
     // This launch has the thread watched again.
-#pragma omp target
-    ;
-    count_into(&total), on_host = total;
+    set(cell, 0);
+    count(), on_host = total;
   }
   // CHECK-NEXT: totals: 15 20
   printf("totals: %d %d\n", on_host, total);
