@@ -51,9 +51,22 @@ pub fn choose_registers(module: Module, kernels: &[(Function, Option<u32>)]) {
     renew_annotated(module, kernels.iter().map(|&(kernel, _)| kernel));
 }
 
-/// NVIDIA's back end has read the annotations before any pass ran, and keeps them by address.
+/// NVIDIA's back end has read the annotations before any pass ran. It keeps them by address, even those of a function
+/// that has been deleted since.
+fn caches_annotations(module: Module) -> bool {
+    LLVM_VERSION < 21 && vendor_of(module) == Some(Vendor::Nvidia)
+}
+
+/// Must come before any function is deleted. It allows for one new bound and one choice of registers.
+pub fn prepare_launch_bounds(kernel: Function) {
+    if caches_annotations(kernel.module()) {
+        kernel.reserve_renewal();
+        kernel.reserve_renewal();
+    }
+}
+
 fn renew_annotated(module: Module, kernels: impl Iterator<Item = Function>) {
-    if LLVM_VERSION < 21 && vendor_of(module) == Some(Vendor::Nvidia) {
+    if caches_annotations(module) {
         kernels.for_each(Function::renew);
     }
 }

@@ -12,7 +12,7 @@ mod target;
 pub use calls::{depends_on_geometry, is_math_library};
 pub use code::Scope;
 pub use dependent::wait_for_previous_kernel;
-pub use launch_bounds::{choose_registers, has_register_limits, set_launch_bounds};
+pub use launch_bounds::{choose_registers, has_register_limits, prepare_launch_bounds, set_launch_bounds};
 pub use target::{
     Target, architecture_of, flag_for_plugin_in_link, has_variable_length_arrays, is_gpu_module,
     may_link_machine_code,

@@ -6,7 +6,7 @@
 
 use crate::{link, memory, pipeline, spmd};
 use ompforge_abi::Lowering;
-use ompforge_gpu::set_launch_bounds;
+use ompforge_gpu::{prepare_launch_bounds, set_launch_bounds};
 use ompforge_llvm::{Diagnostic, Function, Location, Module};
 use ompforge_openmp::{Kernel, Obstacle, Program, Refusal, runtime};
 use ompforge_options::{Options, Pass};
@@ -42,6 +42,7 @@ pub fn run(
         Occasion::Alone => !kernel.is_rewritten(),
     };
     let kernels: Vec<Kernel> = Kernel::all(module).into_iter().filter(is_due).collect();
+    kernels.iter().for_each(|kernel| prepare_launch_bounds(kernel.function));
     let replaced_locks = chosen.contains(&Pass::Spmd) && spmd::replace_runtime_locks(module);
     // What a kernel needs is judged on the code as clang emitted it.
     let program = Program::new(module);

@@ -9,6 +9,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ValueMap.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
@@ -39,9 +40,22 @@ void ompforge_adopt_body(Function *F, Function *Donor) {
   Donor->eraseFromParent();
 }
 
+static Function *blank_like(Function *F) {
+  return Function::Create(F->getFunctionType(), F->getLinkage(), F->getAddressSpace());
+}
+
+// An entry follows its function when that is renewed. The map is never destroyed, since its context may go first.
+static SmallVector<Function *, 2> &spares_of(Function *F) {
+  static thread_local auto *Spares = new ValueMap<Function *, SmallVector<Function *, 2>>;
+  return (*Spares)[F];
+}
+
+void ompforge_reserve_renewal(Function *F) { spares_of(F).push_back(blank_like(F)); }
+
 // The old object stays allocated, so that no later function gets its address.
 void ompforge_renew(Function *F) {
-  Function *New = Function::Create(F->getFunctionType(), F->getLinkage(), F->getAddressSpace());
+  Function *New = spares_of(F).empty() ? blank_like(F) : spares_of(F).pop_back_val();
+  New->setLinkage(F->getLinkage());
   F->getParent()->getFunctionList().insert(F->getIterator(), New);
   New->copyAttributesFrom(F);
   New->setComdat(F->getComdat());

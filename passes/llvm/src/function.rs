@@ -202,6 +202,11 @@ impl Function {
         unsafe { shim::ompforge_adopt_body(self.0.0, donor.0.0) }
     }
 
+    /// Allocates the object for one [`Function::renew`] now. A later one might get a deleted function's address.
+    pub fn reserve_renewal(self) {
+        unsafe { shim::ompforge_reserve_renewal(self.0.0) }
+    }
+
     /// Moves it to a new object, of which no cache of LLVM's knows. This handle is then void.
     pub fn renew(self) {
         unsafe { shim::ompforge_renew(self.0.0) }

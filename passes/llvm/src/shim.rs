@@ -10,6 +10,7 @@ unsafe extern "C" {
     pub fn ompforge_link_clang_hook();
     pub fn ompforge_clone_function(function: ValueRef) -> ValueRef;
     pub fn ompforge_adopt_body(function: ValueRef, donor: ValueRef);
+    pub fn ompforge_reserve_renewal(function: ValueRef);
     pub fn ompforge_renew(function: ValueRef);
     pub fn ompforge_inline(call: ValueRef) -> bool;
     pub fn ompforge_inline_is_viable(function: ValueRef) -> bool;
