@@ -15,6 +15,12 @@ fn escape(text: &str) -> String {
     html_escape::encode_quoted_attribute(text).into()
 }
 
+fn advice(region: &Region) -> String {
+    text::advice(region)
+        .map(|advice| format!("<div class=\"advice\">{}</div>", escape(&advice)))
+        .unwrap_or_default()
+}
+
 pub fn write(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
     let command = escape(&profile.command.join(" "));
     writeln!(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
@@ -69,9 +75,7 @@ fn table(out: &mut dyn Write, profile: &Profile, is_shown: impl Fn(&Region) -> b
     for (index, region) in profile.regions.iter().enumerate() {
         let (label, percent) = (escape(&region.label()), 100.0 * region.cost() / total);
         let label = if is_shown(region) { format!("<a href=\"#region-{index}\">{label}</a>") } else { label };
-        let advice = text::advice(region)
-            .map(|advice| format!("<div class=\"advice\">{}</div>", escape(&advice)))
-            .unwrap_or_default();
+        let advice = advice(region);
         let share = format!("<span class=\"bar\" style=\"width: {percent:.1}px\"></span> {percent:.1}%");
         writeln!(
             out,
@@ -96,9 +100,7 @@ fn source(out: &mut dyn Write, file: &Path, text: &str, regions: &[(usize, &Regi
                 .zip(text::cells(region))
                 .filter(|(_, cell)| cell != "-")
                 .map(|(name, cell)| format!("{name} <b>{cell}</b>"));
-            let advice = text::advice(region)
-                .map(|advice| format!("<div class=\"advice\">{}</div>", escape(&advice)))
-                .unwrap_or_default();
+            let advice = advice(region);
             let (label, figures) = (escape(&region.label()), figures.collect::<Vec<_>>().join(", "));
             writeln!(out, "<div class=\"figures\" id=\"region-{index}\">{label}: {figures}{advice}</div>")?;
         }
