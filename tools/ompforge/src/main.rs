@@ -11,6 +11,7 @@ mod options;
 mod profile;
 mod report;
 mod sim;
+mod stdout;
 
 use std::process::ExitCode;
 

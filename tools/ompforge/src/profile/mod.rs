@@ -11,12 +11,12 @@ mod text;
 mod trace;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::stdout::print;
 use output::Output;
 use regions::Profile;
 use sources::Sources;
@@ -78,11 +78,4 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     trace.map_or(Ok(()), |file| file.save(|out| trace::write(out, &run)))?;
     html.map_or(Ok(()), |file| file.save(|out| Ok(html::write(out, &profile)?)))?;
     Ok(run.exit_code())
-}
-
-fn print(text: &[u8]) -> Result<()> {
-    match io::stdout().write_all(text) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
 }

@@ -13,13 +13,14 @@ mod trial_link;
 mod warnings;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use crate::stdout::print;
 use figure::Figure;
 use images::Image;
 pub use kernel::{Kernel, Mode};
@@ -89,10 +90,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     } else {
         text::table(&mut out, &kernels)?;
     }
-    match io::stdout().write_all(&out) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(status),
-    }
+    print(&out).map(|()| status)
 }
 
 pub fn read(file: &Path, clang: Option<&Path>) -> Result<Vec<Kernel>> {
