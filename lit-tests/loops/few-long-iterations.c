@@ -15,11 +15,12 @@ static void check(int n) {
 }
 
 // DEVICE-LABEL: define {{.*}}_long_body_l
-// DEVICE:       call i32 @llvm.umin.i32(i32 %{{.*}}, i32 128)
+// DEVICE:       @llvm.nvvm.read.ptx.sreg.nsmid
+// DEVICE:       call i32 @llvm.umin.i32(i32 %{{.*}}, i32 %{{.*}})
 // CHECK:        _long_body_l{{.*}}: 1 blocks of 64 threads
 // CHECK:        _long_body_l{{.*}}: 100 blocks of 64 threads
-// CHECK:        _long_body_l{{.*}}: 128 blocks of 64 threads
-// CHECK:        _long_body_l{{.*}}: 128 blocks of 64 threads
+// CHECK:        _long_body_l{{.*}}: 132 blocks of 64 threads
+// CHECK:        _long_body_l{{.*}}: 132 blocks of 64 threads
 void long_body(int n, int steps) {
   int last = -1;
 #pragma omp target teams distribute parallel for thread_limit(64) lastprivate(last) map(tofrom : last)
@@ -31,7 +32,7 @@ void long_body(int n, int steps) {
 }
 
 // DEVICE-LABEL: define {{.*}}_short_body_l
-// DEVICE-NOT:   i32 128)
+// DEVICE-NOT:   call {{.*}}nsmid
 // CHECK:        _short_body_l{{.*}}: 2 blocks of 64 threads
 void short_body(int n) {
 #pragma omp target teams distribute parallel for thread_limit(64)

@@ -1,7 +1,7 @@
 // The device compile advises the host on a launch, unless the program names or observes its geometry.
 //
 // RUN: %raw-ir sm_90 %s | %opt-twice -passes=omp-loops \
-// RUN:   | FileCheck %s --check-prefix=DEVICE --implicit-check-not=@ompforge_launch_0
+// RUN:   | FileCheck %s --check-prefix=DEVICE --implicit-check-not='@ompforge_launch_{{[06]}}'
 // RUN: %host-ir gfx90a %s | FileCheck %s --check-prefix=HOST
 // RUN: %ompforge sim clang -fopenmp --offload-arch=sm_90 -O3 %s -o %t
 // RUN: env OMPFORGE_SIM_TRACE=1 %t 2>&1 | FileCheck %s

@@ -3,9 +3,11 @@
 // RUN: %cc -O3 --offload-arch=sm_90 --offload-device-only -S %s -o - | FileCheck %s
 //
 // CHECK-DAG: .maxntid 256
-// CHECK-DAG: .maxnreg 32
+// CHECK-DAG: .maxnreg 64
 
-void scale(float *x, int n) {
-#pragma omp target teams distribute parallel for is_device_ptr(x)
-  for (int i = 0; i < n; i++) x[i] *= 2;
+float scale(float *x, int n) {
+  float sum = 0;
+#pragma omp target teams distribute parallel for is_device_ptr(x) reduction(+ : sum)
+  for (int i = 0; i < n; i++) sum += x[i] *= 2;
+  return sum;
 }

@@ -28,7 +28,7 @@ void locks(omp_lock_t *lock) {
   for (int i = 0; i < N; i++) omp_set_lock(&lock[i]), out[i]++, omp_unset_lock(&lock[i]);
 }
 
-// CHECK: @ompforge_launch_0_{{.*}}_initializes_l
+// CHECK: @ompforge_launch_6_{{.*}}_initializes_l
 void initializes(omp_lock_t *lock) {
 #pragma omp target teams distribute parallel for map(lock[ : N])
   for (int i = 0; i < N; i++) omp_init_lock(&lock[i]);

@@ -10,10 +10,10 @@
 enum { N = 3000 };
 int sums[300];
 
-// DEVICE:  @ompforge_launch_3_256_1024_{{.*}}_rows_l
+// DEVICE:  @ompforge_launch_3_104_256_1024_{{.*}}_rows_l
 // CHECK:   _rows_l{{.*}}: 2 blocks of 1024 threads
 // CHECK:   _rows_l{{.*}}: 2 blocks of 1024 threads
-// CHECK:   _rows_l{{.*}}: 130 blocks of 512 threads
+// CHECK:   _rows_l{{.*}}: 140 blocks of 512 threads
 // CHECK:   _rows_l{{.*}}: 300 blocks of 256 threads
 // LIMITED: _rows_l{{.*}}: 2 blocks of 100 threads
 void rows(int count, int columns, int threads) {
@@ -52,6 +52,6 @@ void heavy(int n) {
 }
 
 int main(void) {
-  rows(2, N, 1000), rows(2, N, 7), rows(130, 3, 40), rows(300, 3, 1);
+  rows(2, N, 1000), rows(2, N, 7), rows(140, 3, 40), rows(300, 3, 1);
   no_teams(N), counted(), heavy(5);
 }

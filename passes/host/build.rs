@@ -2,7 +2,9 @@
 
 use ompforge_abi::Abi;
 use ompforge_abi::host::{MapType, RECORD_VARIABLE, SIMULATOR_PREFIX};
-use ompforge_abi::queueing::{MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE};
+use ompforge_abi::queueing::{
+    MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE, SEPARATE_BIT, SEPARATE_OFFSET,
+};
 use ompforge_options::{COPY_RESULTS_VARIABLE, NO_QUEUE_VARIABLE};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -50,6 +52,8 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
         ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
         ("SCRATCH_FIELDS_OFFSET", abi.configuration.scratch_offset),
+        ("SEPARATE_BIT", SEPARATE_BIT),
+        ("SEPARATE_OFFSET", SEPARATE_OFFSET),
     ];
     let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
     texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))

@@ -20,16 +20,19 @@ pub enum Advice {
     Queue(Queueable),
 }
 
+/// `processors` is what the architecture usually has. The host puts in the real number where it can.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LaunchShape {
     /// The launch for a program that names neither teams nor threads.
     Grid(Grid),
     /// The same, even under a thread limit, because no team has more than one thread.
     GridOfLoneThreads(Grid),
-    /// Iterations are long, so that even a few of them should have this many teams.
-    SpreadOut { teams: u32 },
-    /// Few teams should have more threads than usual, while all of them stay within `busy_threads`.
-    Widen { usual_threads: u32, most_threads: u32, busy_threads: u32 },
+    /// The same for short iterations: one for each thread until the card is full, and then up to `iterations`.
+    Fill { processors: u32, teams_on_each: u32, threads: u32, iterations: u32 },
+    /// Iterations are long, so that even a few of them should have a team on each processor.
+    SpreadOut { processors: u32 },
+    /// Few teams should have more threads than usual, up to `threads_on_each` processor.
+    Widen { processors: u32, usual_threads: u32, threads_on_each: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,9 +76,12 @@ impl Advice {
             Advice::Shape(GridOfLoneThreads(grid)) => {
                 [1, grid.threads, grid.iterations_per_team, grid.most_teams]
             }
-            Advice::Shape(SpreadOut { teams }) => [2, teams, 0, 0],
-            Advice::Shape(Widen { usual_threads, most_threads, busy_threads }) => {
-                [3, usual_threads, most_threads, busy_threads]
+            Advice::Shape(SpreadOut { processors }) => [2, processors, 0, 0],
+            Advice::Shape(Widen { processors, usual_threads, threads_on_each }) => {
+                [3, processors, usual_threads, threads_on_each]
+            }
+            Advice::Shape(Fill { processors, teams_on_each, threads, iterations }) => {
+                [6, processors, teams_on_each, threads << 16 | iterations]
             }
             Advice::Results(bits) => [4, bits as u32, (bits >> 32) as u32, 0],
             Advice::Queue(Queueable { pointers, written, chases, brief_iterations }) => {
@@ -96,8 +102,14 @@ impl Advice {
         Some(Advice::Shape(match kind? {
             0 => LaunchShape::Grid(grid),
             1 => LaunchShape::GridOfLoneThreads(grid),
-            2 => LaunchShape::SpreadOut { teams: first },
-            3 => LaunchShape::Widen { usual_threads: first, most_threads: second, busy_threads: third },
+            2 => LaunchShape::SpreadOut { processors: first },
+            3 => LaunchShape::Widen { processors: first, usual_threads: second, threads_on_each: third },
+            6 => LaunchShape::Fill {
+                processors: first,
+                teams_on_each: second,
+                threads: (third >> 16).max(1),
+                iterations: (third & 0xffff).max(1),
+            },
             4 => return Some(Advice::Results(u64::from(first) | u64::from(second) << 32)),
             _ => return None,
         }))
@@ -123,8 +135,8 @@ mod tests {
         let all = [
             Advice::Shape(LaunchShape::Grid(GRID)),
             Advice::Shape(LaunchShape::GridOfLoneThreads(GRID)),
-            Advice::Shape(LaunchShape::SpreadOut { teams: 7 }),
-            Advice::Shape(LaunchShape::Widen { usual_threads: 1, most_threads: 2, busy_threads: 3 }),
+            Advice::Shape(LaunchShape::SpreadOut { processors: 7 }),
+            Advice::Shape(LaunchShape::Widen { processors: 1, usual_threads: 2, threads_on_each: 3 }),
             Advice::Results(1 << 63 | 5),
             Advice::Queue(Queueable {
                 pointers: 1 << 62 | 3,
@@ -132,6 +144,7 @@ mod tests {
                 chases: true,
                 brief_iterations: 1 << 23,
             }),
+            Advice::Shape(LaunchShape::Fill { processors: 9, teams_on_each: 8, threads: 256, iterations: 4 }),
         ];
         let image: String = all.iter().map(|advice| advice.symbol("k_l1") + "2next").collect();
         assert_eq!(Advice::in_images([image.as_bytes()]), [("k_l1".into(), all.into())].into());

@@ -2,6 +2,9 @@
 //!
 //! As it starts, such a kernel stores its *mark* in pinned memory. The host queues a kernel only once it has seen
 //! the mark, which no other copy of it stores. After a fault, the last mark names the kernel.
+//!
+//! A kernel with a version for arrays that lie apart also stores which parameters those are. The host flips a bit of
+//! the launch record's address if each of them that is written lies in another allocation than all the others.
 
 use crate::symbol::after_first_number;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,6 +13,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 pub const RUNNING_VARIABLE: &str = "ompforge_running";
 /// Added to its mark by a kernel that waits for the one before it by itself.
 pub const MARK_OF_DEPENDENT: u32 = 1;
+/// Where those parameters follow the mark, as bits.
+pub const SEPARATE_OFFSET: u64 = 8;
+pub const SEPARATE_BIT: u64 = 1;
 pub const MOST_REGION_PARAMETERS: usize = 63;
 
 /// A kernel that touches nothing but memory, and waits for nobody outside it.

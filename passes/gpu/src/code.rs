@@ -36,10 +36,14 @@ impl Target {
         self.launch_size(b, "llvm.nvvm.read.ptx.sreg.nctaid.x", AMD_BLOCK_COUNT_OFFSET, 32)
     }
 
+    /// How many the card has, if the device can tell.
+    pub fn processors(self, b: &Builder) -> Option<Value> {
+        (self.vendor == Vendor::Nvidia).then(|| b.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", &[], &[]))
+    }
+
     /// How many blocks of this launch run at once with so many `threads` on each processor, if the device can tell.
     pub fn resident_blocks(self, b: &Builder, threads: u32) -> Option<Value> {
-        let processors = (self.vendor == Vendor::Nvidia)
-            .then(|| b.intrinsic("llvm.nvvm.read.ptx.sreg.nsmid", &[], &[]))?;
+        let processors = self.processors(b)?;
         // LLVM would narrow a division of these small numbers to 16 bits, for which ptxas calls a routine.
         let on_each = b.udiv(b.mul(processors, b.i32(threads)), b.mul(processors, self.block_size(b)));
         Some(b.mul(processors, on_each))

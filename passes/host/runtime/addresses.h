@@ -2,7 +2,7 @@
 //
 // A thread remembers what it has looked up until it next runs code that might change a mapping.
 #pragma once
-#include "command.h"
+#include "allocations.h"
 
 // As a size, it stands for an address that is the device's already.
 static const uint64_t UNTRANSLATED = -1;
@@ -10,7 +10,8 @@ static const uint64_t UNTRANSLATED = -1;
 struct address {
   uintptr_t host;
   uint64_t bytes, epoch, device;
-  bool is_private;
+  bool is_private, has_allocation;
+  struct allocation allocation;
 };
 
 static _Thread_local struct {
@@ -31,7 +32,7 @@ static uint64_t translate(uintptr_t host, uint64_t bytes, int device) {
 }
 
 // Null if it is not mapped.
-static const struct address *look_up(uintptr_t host, uint64_t bytes, int device) {
+static struct address *look_up(uintptr_t host, uint64_t bytes, int device) {
   struct address *entry = &addresses.entries[mix(mix(0, host), bytes) % COUNT(addresses.entries)];
   if (entry->epoch == addresses.epoch && entry->host == host && entry->bytes == bytes)
     return entry;
@@ -44,10 +45,18 @@ static const struct address *look_up(uintptr_t host, uint64_t bytes, int device)
   return entry;
 }
 
+static struct allocation allocation_of(struct address *entry) {
+  if (!entry->has_allocation)
+    entry->allocation = find_allocation(entry->device, entry->bytes == UNTRANSLATED), entry->has_allocation = true;
+  return entry->allocation;
+}
+
 enum presence { NEEDS_LIBOMPTARGET, PRESENT_AND_PRIVATE, PRESENT };
 
 // Does what libomptarget would for maps that copy nothing, and leaves the region's parameters in `parameters`.
-static enum presence find_parameters(const struct request *request, uint64_t *parameters) {
+// Unless `allocations` is null, it gets those that it wants, which are all of pointers.
+static enum presence find_parameters(const struct request *request, uint64_t *parameters,
+                                     struct allocations *allocations) {
   const struct arguments *arguments = request->arguments;
   enum presence presence = PRESENT_AND_PRIVATE;
   for (unsigned i = 0, count = 0; i < arguments->count; i++) {
@@ -60,10 +69,12 @@ static enum presence find_parameters(const struct request *request, uint64_t *pa
       return NEEDS_LIBOMPTARGET;
     bool is_pointer = is_parameter && request->site->pointers >> count & 1;
     if (!is_value || is_pointer) {
-      const struct address *found = is_value ? look_up(base, UNTRANSLATED, request->device)
-                                             : look_up(start, arguments->sizes[i], request->device);
+      struct address *found = is_value ? look_up(base, UNTRANSLATED, request->device)
+                                       : look_up(start, arguments->sizes[i], request->device);
       if (!found)
         return NEEDS_LIBOMPTARGET;
+      if (is_pointer && allocations && allocations->wanted >> count & 1)
+        allocations->of[count] = allocation_of(found);
       presence = is_pointer && !found->is_private ? PRESENT : presence;
       base = is_value ? base : found->device + (base - start);
     }

@@ -20,6 +20,8 @@ struct kernel {
   int device;
   void *function;
   uint32_t mark, parameter_count;
+  // It has a faster version for launches in which these of the region's parameters lie apart.
+  uint64_t separate;
   // Whether it waits for the kernel before it by itself, so that the driver may start it early.
   bool is_dependent;
   bool needs_scratch, fits_scratch;

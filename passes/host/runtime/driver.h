@@ -4,8 +4,9 @@
 
 enum { OUT_OF_MEMORY = 2, NOT_READY = 600, FOR_ALL_CONTEXTS = 1, NON_BLOCKING_STREAM = 1 };
 enum { MEMORY_TYPE = 2, IS_MANAGED = 8, PAGEABLE_MEMORY = 0, DEVICE_MEMORY = 2, REACHES_PAGEABLE_MEMORY = 88 };
+enum { PROCESSOR_COUNT = 16 };
 enum { DEPENDENT_LAUNCH_ATTRIBUTE = 6, DEPENDENT_LAUNCH_PORT = 1, DEPENDENT_LAUNCH_EDGE = 1 };
-enum { RANGE_SIZE = 12, MEMORY_POOL = 17, PINNED_ALLOCATION = 1, ON_DEVICE = 1, RELEASE_THRESHOLD = 4 };
+enum { RANGE_START = 11, RANGE_SIZE = 12, MEMORY_POOL = 17, PINNED_ALLOCATION = 1, ON_DEVICE = 1, RELEASE_THRESHOLD = 4 };
 
 struct pool_properties {
   int type, handle_types, location_type, device;
@@ -50,6 +51,7 @@ struct graph_edge {
 };
 
 #define POLLING_CALLS(X)                                                                                               \
+  X(device_attribute, cuDeviceGetAttribute, int *value, int attribute, int device)                                     \
   X(query, cuStreamQuery, void *stream)                                                                                \
   X(synchronize, cuStreamSynchronize, void *stream)                                                                    \
   X(download, cuMemcpyDtoHAsync_v2, void *to, uint64_t from, size_t bytes, void *stream)                               \
@@ -59,7 +61,6 @@ struct graph_edge {
 #define QUEUE_CALLS(X)                                                                                                 \
   X(set_context, cuCtxSetCurrent, void *context)                                                                       \
   X(current_device, cuCtxGetDevice, int *device)                                                                       \
-  X(device_attribute, cuDeviceGetAttribute, int *value, int attribute, int device)                                     \
   X(create_stream, cuStreamCreate, void **stream, unsigned flags)                                                      \
   X(context_of, cuStreamGetCtx, void *stream, void **context)                                                          \
   X(write_value, cuStreamWriteValue32_v2, void *stream, uint32_t *address, uint32_t value, unsigned flags)             \

@@ -120,6 +120,7 @@ static bool launch_and_learn(const struct request *request) {
                             .function = seen.function,
                             .mark = site->mark,
                             .parameter_count = seen.parameter_count,
+                            .separate = __atomic_load_n(&queue->signals->separate, __ATOMIC_RELAXED),
                             .is_dependent = __atomic_load_n(&queue->signals->running, __ATOMIC_RELAXED) == (site->mark | MARK_OF_DEPENDENT),
                             .needs_scratch = seen.record != NO_RECORD};
   kernel->fits_scratch = kernel->needs_scratch && uses_little_scratch(site, &seen);
@@ -150,19 +151,22 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
   struct command command;
   if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || kernel->needs_scratch != kernel->fits_scratch)
     return false;
-  enum presence presence = find_parameters(request, command.parameters + 1);
+  struct allocations allocations;
+  allocations.wanted = kernel->separate;
+  enum presence presence = find_parameters(request, command.parameters + 1, &allocations);
   if (presence == NEEDS_LIBOMPTARGET)
     return false;
+  uint64_t flag = lie_apart(&allocations, request->site->written) ? SEPARATE_BIT : 0;
 
   lock(&queue->is_locked);
   note_thread(queue);
   bool goes = !queue->is_shared && recall(kernel, &shape) && (!kernel->needs_scratch || provide_scratch(queue));
   if (goes) {
     become_debtor(queue);
-    command.kernel = kernel, command.geometry = shape.geometry, command.parameters[0] = NO_RECORD;
+    command.kernel = kernel, command.geometry = shape.geometry, command.parameters[0] = NO_RECORD ^ flag;
     if (kernel->needs_scratch) {
       check(queue, end_run(&queue->runs, queue->stream));
-      command.parameters[0] = take_record(queue);
+      command.parameters[0] = take_record(queue) ^ flag;
       check(queue, issue(&command, queue->stream));
     } else {
       check(queue, issue_or_hold(&queue->runs, &command, queue->stream));
@@ -183,7 +187,7 @@ static bool launch_routed(const struct request *request, struct kernel *kernel) 
   // by another client of the driver.
   uint64_t parameters[MOST_REGION_PARAMETERS];
   seen.must_wait = exposure.has_other_clients &&
-                   (kernel->needs_scratch || find_parameters(request, parameters) == NEEDS_LIBOMPTARGET);
+                   (kernel->needs_scratch || find_parameters(request, parameters, NULL) == NEEDS_LIBOMPTARGET);
   lock(&queue->is_locked);
   note_thread(queue);
   bool goes = !queue->is_shared || queue->launches_alone >= queue->launches_needed;
@@ -246,7 +250,7 @@ static bool launch_if_present(const struct request *request) {
   else
     drain_thread(), forget_addresses();
   uint64_t parameters[MOST_REGION_PARAMETERS];
-  return find_parameters(request, parameters) == PRESENT_AND_PRIVATE && launch_resolved(request);
+  return find_parameters(request, parameters, NULL) == PRESENT_AND_PRIVATE && launch_resolved(request);
 }
 
 static bool launch_task(struct request *request) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "observers.h"
 
-enum { MOST_DEVICES = 64, NO_DEVICE = -1 };
+enum { NO_DEVICE = -1 };
 #define TAKEN ((void *)1)
 
 // libomptarget allocates, and work may be queued meanwhile.

@@ -13,8 +13,11 @@ static const double TICKET_SECONDS = 0.0002;
 struct signals {
   // The mark of the last kernel to start.
   uint32_t running;
+  // The parameters of which it would like to know that they lie apart.
+  uint64_t separate;
   _Alignas(64) uint32_t ticket;
 };
+_Static_assert(offsetof(struct signals, separate) == SEPARATE_OFFSET, "kernels write it there");
 
 struct queue {
   struct queue *next;

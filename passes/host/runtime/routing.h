@@ -157,6 +157,7 @@ static void listen_to(void *function, struct queue *queue, void *stream) {
   if (!queue->signals)
     return;
   __atomic_store_n(&queue->signals->running, 0, __ATOMIC_RELAXED);
+  __atomic_store_n(&queue->signals->separate, 0, __ATOMIC_RELAXED);
   if (!driver.module_of(&module, function) && driver.find_variable(&variable, NULL, module, HOST_CALLS_VARIABLE) &&
       !driver.find_variable(&variable, NULL, module, RUNNING_VARIABLE))
     driver.upload(variable, &queue->signals, sizeof queue->signals, stream);

@@ -28,7 +28,7 @@ void __kmpc_omp_task_complete_if0(void *place, int32_t thread, void *task);
 bool __kmpc_omp_has_task_team(int32_t thread);
 double omp_get_wtime(void);
 
-enum { DEFAULT_DEVICE = -1 };
+enum { DEFAULT_DEVICE = -1, MOST_DEVICES = 64 };
 
 // libomptarget's KernelArgsTy, which the pass has compared with the module's.
 struct arguments {

@@ -4,8 +4,9 @@
 //! What a launch names stays as it is, and libomptarget still applies `OMP_*` limits.
 
 use crate::launch::{FIELDS, Launch};
+use crate::runtime::{self, PROCESSORS};
 use ompforge_abi::host::{STOCK_FEWEST_THREADS, STOCK_MOST_TEAMS};
-use ompforge_abi::{Grid, LaunchShape};
+use ompforge_abi::{Grid, LaunchShape, MAX_BLOCK_SIZE};
 use ompforge_llvm::{Builder, Value};
 
 /// What the launch asks for so far, in 64 bits. Zero leaves a number open.
@@ -23,12 +24,19 @@ pub fn set_geometry(launch: &Launch, shape: LaunchShape) {
     // For an empty loop whose bounds are far apart, clang's count wraps to a huge number.
     let iterations = b.select(b.ule(iterations, b.i64(i32::MAX as u64)), iterations, b.i64(0));
     let request = Request { teams, threads, iterations };
+    let on_all = |described: u32, on_each: u32| {
+        let processors = runtime::call(&b, &PROCESSORS, &[launch.device(), b.i64(described.into())]);
+        b.mul(processors, b.i64(on_each.into()))
+    };
     let (applies, advised) = match shape {
         LaunchShape::Grid(grid) => request.grid(&b, grid, b.or(teams, threads)),
         LaunchShape::GridOfLoneThreads(grid) => request.grid(&b, grid, teams),
-        LaunchShape::SpreadOut { teams } => request.spread_out(&b, teams.into()),
-        LaunchShape::Widen { usual_threads, most_threads, busy_threads } => {
-            request.widen(&b, usual_threads, most_threads, busy_threads)
+        LaunchShape::Fill { processors, teams_on_each, threads, iterations } => {
+            request.fill(&b, on_all(processors, teams_on_each), threads.into(), iterations.into())
+        }
+        LaunchShape::SpreadOut { processors } => request.spread_out(&b, on_all(processors, 1)),
+        LaunchShape::Widen { processors, usual_threads, threads_on_each } => {
+            request.widen(&b, usual_threads, on_all(processors, threads_on_each))
         }
     };
     for ((field, old), new) in fields.into_iter().zip([teams, threads]).zip(advised) {
@@ -52,23 +60,29 @@ impl Request {
         (b.and(b.is_zero(named), b.ult(b.i64(fewest), teams)), [teams, b.i64(grid.threads.into())])
     }
 
-    fn spread_out(&self, b: &Builder, teams: u64) -> Choice {
+    fn fill(&self, b: &Builder, full_load: Value, threads: u64, iterations: u64) -> Choice {
+        let [one_each, most_each] = [threads, threads * iterations].map(|each| self.teams_of(b, b.i64(each)));
+        let is_open = b.is_zero(b.or(self.teams, self.threads));
+        (b.and(is_open, b.ult(full_load, one_each)), [b.umax(most_each, full_load), b.i64(0)])
+    }
+
+    fn spread_out(&self, b: &Builder, teams: Value) -> Choice {
         let stock =
             self.teams_of(b, b.select(b.is_zero(self.threads), b.i64(STOCK_FEWEST_THREADS), self.threads));
-        let teams = b.umin(self.iterations, b.i64(teams));
+        let teams = b.umin(self.iterations, teams);
         (b.and(b.is_zero(self.teams), b.ult(stock, teams)), [teams, self.threads])
     }
 
-    fn widen(&self, b: &Builder, usual_threads: u32, most_threads: u32, busy_threads: u32) -> Choice {
+    fn widen(&self, b: &Builder, usual_threads: u32, busy_threads: Value) -> Choice {
         let named_or = |value: Value, other: Value| b.select(b.is_zero(value), other, value);
         // -1 stands for a region without `teams`.
         let teams = b.select(b.eq(self.teams, b.i64(u32::MAX.into())), b.i64(1), self.teams);
         let launched = named_or(teams, b.i64(STOCK_MOST_TEAMS));
         let busy = b.umin(named_or(self.iterations, launched), launched);
         let sizes = std::iter::successors(Some(u64::from(usual_threads)), |size| Some(2 * size));
-        let wider = sizes.skip(1).take_while(|&size| size <= most_threads.into());
+        let wider = sizes.skip(1).take_while(|&size| size <= MAX_BLOCK_SIZE.into());
         let threads = wider.fold(b.i64(0), |threads, size| {
-            b.select(b.ule(busy, b.i64(u64::from(busy_threads) / size)), b.i64(size), threads)
+            b.select(b.ule(b.mul(busy, b.i64(size)), busy_threads), b.i64(size), threads)
         });
         (b.is_zero(self.threads), [self.teams, threads])
     }

@@ -9,6 +9,7 @@ const PREFIX: &str = concat!("ompforge_", env!("RUNTIME_VERSION"), "_");
 
 pub const INSTALL: Function = Function { name: "install", signature: "v" };
 pub const ALWAYS_SPIN: Function = Function { name: "always_spin", signature: "v" };
+pub const PROCESSORS: Function = Function { name: "processors", signature: "lll" };
 pub const MAILBOX_DEVICE: Function = Function { name: "mailbox_device", signature: "llll" };
 pub const MAILBOX_SUITS: Function = Function { name: "mailbox_suits", signature: "lpppllpll" };
 pub const MAILBOX_TAKE: Function = Function { name: "mailbox_take", signature: "pll" };

@@ -1,6 +1,6 @@
 //! What `omp-loops` does to rewritten kernels once LLVM has optimized them.
 
-use crate::extremes;
+use crate::{extremes, overlap};
 use ompforge_abi::symbol;
 use ompforge_gpu::{architecture_of, choose_registers, has_register_limits};
 use ompforge_llvm::{Diagnostic, Function, Location, Module};
@@ -21,6 +21,10 @@ pub fn note_registers(kernel: Function, registers: Registers) {
     kernel.set_attribute(UNFINISHED, &text);
 }
 
+pub fn is_due(kernel: Function) -> bool {
+    kernel.attribute(UNFINISHED).is_some()
+}
+
 fn take_registers(kernel: Function) -> Option<Registers> {
     let text = kernel.attribute(UNFINISHED)?;
     kernel.remove_attribute(UNFINISHED);
@@ -35,6 +39,7 @@ pub fn finish(module: Module, options: &Options) -> bool {
         let Some(planned) = take_registers(function) else { continue };
         changed = true;
         let card = Card::of(&architecture_of(function));
+        overlap::overlap_loads(function, &card);
         extremes::read_before_updating(function, &card);
         if !has_register_limits(module) {
             continue;

@@ -12,6 +12,7 @@ mod link;
 mod loops;
 mod memory;
 mod module;
+mod overlap;
 mod pipeline;
 mod queueing;
 mod races;

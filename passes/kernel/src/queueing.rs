@@ -2,13 +2,17 @@
 //!
 //! It reads kernels once they are optimized, when pointers no longer pass through the stack.
 
-use ompforge_abi::queueing::{MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, Queueable, RUNNING_VARIABLE};
+use crate::{finish, overlap};
+use ompforge_abi::queueing::{
+    MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, Queueable, RUNNING_VARIABLE, SEPARATE_OFFSET,
+};
 use ompforge_abi::{Advice, Vendor};
 use ompforge_gpu::{
     CONSTANT_ADDRESS_SPACE, GLOBAL_ADDRESS_SPACE, Target, architecture_of, wait_for_previous_kernel,
 };
 use ompforge_llvm::{Function, Location, Module, Value};
 use ompforge_openmp::{Kernel, Reach};
+use ompforge_plan::Card;
 
 /// On a rewritten kernel that this pass has yet to read. It holds [`Queueable::brief_iterations`].
 const CANDIDATE: &str = "ompforge-queue-candidate";
@@ -47,12 +51,16 @@ fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)
     let pointers = bits(&|each| each.ty().is_pointer() && !each.is_unused());
     let written = bits(&|each| reach.written.contains(each));
     let queueable = Queueable { pointers, written, chases: reach.chases, brief_iterations };
-    announce(kernel.function, &reach.code, &parameters, queueable.mark(&kernel.function.name()));
+    let card = Card::of(&architecture_of(kernel.function));
+    let is_tuned = finish::is_due(kernel.function);
+    let separate = if is_tuned { overlap::add_version_for_pointers(kernel, &card) } else { Vec::new() };
+    let mark = queueable.mark(&kernel.function.name());
+    announce(kernel.function, &reach.code, &parameters, mark, bits(&|each| separate.contains(each)));
     kernel.advise_host(Advice::Queue(queueable));
     Ok(())
 }
 
-fn announce(kernel: Function, code: &[Function], inputs: &[Value], mark: u32) {
+fn announce(kernel: Function, code: &[Function], inputs: &[Value], mark: u32, separate: u64) {
     let (b, module) = (kernel.prologue(), kernel.module());
     let target = Target::of(kernel).expect("it was rewritten");
     let mark = if wait_for_previous_kernel(&b, code, inputs) { mark | MARK_OF_DEPENDENT } else { mark };
@@ -64,5 +72,10 @@ fn announce(kernel: Function, code: &[Function], inputs: &[Value], mark: u32) {
     });
     let place = b.load(pointer, variable.value());
     let is_first = b.is_zero(b.or(target.thread_id(&b), target.block_id(&b)));
-    b.if_then(b.and(is_first, b.not(b.is_zero(place))), |b| b.store(b.i32(mark), place).set_volatile());
+    b.if_then(b.and(is_first, b.not(b.is_zero(place))), |b| {
+        b.store(b.i32(mark), place).set_volatile();
+        if separate != 0 {
+            b.store(b.i64(separate), b.offset(place, b.i64(SEPARATE_OFFSET))).set_volatile();
+        }
+    });
 }

@@ -75,7 +75,8 @@ impl Loop {
         Loop::between(self.header, self.entering, self.latch)
     }
 
-    fn between(header: Block, entering: Block, latch: Block) -> Loop {
+    /// The blocks on the ways from `header` to `latch`, with those two first.
+    pub fn between(header: Block, entering: Block, latch: Block) -> Loop {
         let blocks =
             reachable([header, latch], |block| if block == header { vec![] } else { block.predecessors() });
         Loop { header, entering, latch, members: blocks.iter().copied().collect(), blocks }

@@ -120,6 +120,13 @@ fn branch(block: Block, condition: Value, yes: Block, no: Block) {
 }
 
 impl Block {
+    /// Replaces its terminator. The caller mends the phis on both sides.
+    pub fn end_with_jump(self, to: Block) {
+        let end = self.terminator();
+        unsafe { LLVMBuildBr(Builder::before(end).raw(), to.0) };
+        end.erase();
+    }
+
     /// Makes the jump that ends it go to `past`, which has no phis, unless `condition` holds.
     pub fn skip_unless(self, condition: Value, past: Block) {
         branch(self, condition, self.successors()[0], past);
@@ -127,6 +134,11 @@ impl Block {
 }
 
 impl Value {
+    /// Of a terminator. The caller mends the phis on both sides.
+    pub fn replace_successor(self, old: Block, new: Block) {
+        self.replace_operand(old.value(), new.value());
+    }
+
     /// Runs the instructions from `self` to `last`, in one block, only if `condition` holds.
     /// Nothing after `last` may use their values.
     pub fn guard_through(self, last: Value, condition: Value) {

@@ -4,6 +4,7 @@
 //! typed values in one copyable [`Value`]. As in inkwell, a handle is good until its object is
 //! erased, or until [`Function::run_passes`] or inlining replaces it.
 
+mod aliases;
 mod atomics;
 mod block;
 mod builder;
@@ -29,6 +30,7 @@ mod types;
 mod value;
 pub mod watch;
 
+pub use aliases::{Aliases, CopiedBlocks};
 pub use builder::Builder;
 pub use cfg::{Dominators, Loop, reachable};
 pub use components::{components, has_cycle, repeating};

@@ -78,6 +78,10 @@ impl Kernel {
         parameters
     }
 
+    pub fn record_parameter(&self) -> Value {
+        self.function.parameters()[ABI.launch_record.parameter]
+    }
+
     pub fn advise_host(&self, advice: Advice) {
         self.publish(&advice.symbol(&self.function.name()));
     }

@@ -48,7 +48,7 @@ pub use marker::{Marker, of_arguments_alone};
 pub use model::{Model, Observer};
 pub use obstacle::{Obstacle, Refusal};
 pub use program::Program;
-pub use reach::Reach;
+pub use reach::{Reach, is_programs_data, origins};
 pub use regions::{Place, Region, Regions};
 pub use team_object::is_team_object;
 pub use update::{Operator, Order, Update};

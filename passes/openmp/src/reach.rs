@@ -45,7 +45,7 @@ impl Reach {
             instructions(function).flat_map(run_by).filter(|each| each.has_final_body())
         };
         let code = reachable([kernel.function], callees);
-        let record = kernel.function.parameters()[ABI.launch_record.parameter];
+        let record = kernel.record_parameter();
         let (mut chases, mut written) = (false, HashSet::new());
         for instruction in code.iter().copied().flat_map(instructions) {
             if let Some(contact) = contact_of(instruction, record) {
@@ -141,7 +141,7 @@ fn is_launchs_own(origin: Value, record: Value) -> bool {
 }
 
 /// The objects that a pointer may be derived from.
-fn origins(pointer: Value) -> Vec<Value> {
+pub fn origins(pointer: Value) -> Vec<Value> {
     let choices = |object: Value| match object.op() {
         Some(Op::Phi) => object.operands(),
         Some(Op::Select) => object.operands().split_off(1),
@@ -152,4 +152,20 @@ fn origins(pointer: Value) -> Vec<Value> {
     let mut all = reachable([object_of(pointer)], |object| choices(object).into_iter().map(object_of));
     all.retain(|&object| choices(object).is_empty());
     all
+}
+
+/// Whether a pointer leads to the program's global data, which is no thread's, team's or launch's own.
+pub fn is_programs_data(pointer: Value) -> bool {
+    let followed =
+        |origin: Value| if origin.has_op(Op::Load) { origins(origin.operand(0)) } else { Vec::new() };
+    let is_record = |each: Value| {
+        let function = each.users().first().map(|user| user.function());
+        function.is_some_and(|function| function.parameters()[ABI.launch_record.parameter] == each)
+    };
+    reachable(origins(pointer), followed).into_iter().all(|origin| {
+        let is_source = origin.has_op(Op::Load)
+            || origin.as_global().is_some()
+            || (origin.is_argument() && !is_record(origin));
+        is_source && origin.ty().address_space().is_some_and(is_global_or_generic)
+    })
 }

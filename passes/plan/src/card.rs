@@ -1,12 +1,13 @@
 //! Every number that the passes are tuned by. None of them decides what is legal.
 //!
-//! The limits follow the architecture. The rest was measured on an H200, and stands for any large GPU.
+//! The limits follow the architecture's data sheet. The rest was measured on sm_90, and stands for any large GPU.
 
 use ompforge_abi::{Architecture, Grid, Vendor};
 
 #[derive(Clone, Debug)]
 pub struct Card {
     pub warp_size: u32,
+    /// Of its commonest model. On NVIDIA, launches ask the one that they run on.
     pub processors: u32,
     pub threads_per_processor: u32,
     pub registers_per_processor: u32,
@@ -43,6 +44,10 @@ pub struct LoopTuning {
     pub small_body: usize,
     /// For a short loop that fills an array. More would cost registers, and leave more iterations over.
     pub short_unrolling: u32,
+    /// What a thread loads before it uses any of it, in at most so many iterations of so many instructions in all.
+    pub bytes_in_flight: u64,
+    pub most_iterations_in_flight: u32,
+    pub most_interleaved_instructions: usize,
     /// Neighbouring threads this close together share most of their memory transactions.
     pub near_bytes: u64,
     /// Threads that update a variable this small get in each other's way.
@@ -54,10 +59,10 @@ pub struct LoopTuning {
 #[derive(Clone, Debug)]
 pub struct LaunchTuning {
     pub block_size: u32,
-    /// Iterations for each thread if they hold no loop, over which its set-up is spread.
+    /// Iterations for each thread if they hold no loop. They share its set-up, and start their loads together.
     pub short_iterations: u32,
-    /// What a thread of a light loop loads in all. One iteration that loads more does not fit the fewest registers.
-    pub loaded_bytes_of_thread: u64,
+    /// A light body that loads more does not fit the fewest registers.
+    pub light_loaded_bytes: u64,
     /// An inner loop may turn out short, and then further teams only repeat the set-up.
     pub most_teams_with_loops: u32,
     /// For a kernel that searches: with up to so many live registers, this limit, or none for zero. A few spills cost
@@ -72,7 +77,7 @@ pub struct LaunchTuning {
     /// The fewest registers that keep a light loop's loads in flight, and the same if it is unrolled.
     pub light_registers: u32,
     pub unrolled_registers: u32,
-    /// The same beside a reduction of more than a light record, up to this size.
+    /// The same if iterations overlap, or beside a reduction of more than a light record, up to this size.
     pub heavy_record_registers: u32,
     pub heavy_record_bytes: u64,
     /// With this much in registers for a reduction, a thread still fits the largest block.
@@ -176,14 +181,17 @@ const NVIDIA: Card = Card {
         brief_iterations: 1 << 22,
         small_body: 40,
         short_unrolling: 4,
+        bytes_in_flight: 128,
+        most_iterations_in_flight: 4,
+        most_interleaved_instructions: 600,
         near_bytes: 32,
         contended_bytes: 4096,
         mended_for_each_scattered: 3,
     },
     launch: LaunchTuning {
         block_size: 256,
-        short_iterations: 8,
-        loaded_bytes_of_thread: 64,
+        short_iterations: 4,
+        light_loaded_bytes: 64,
         most_teams_with_loops: 8192,
         search_registers: [(40, 0), (72, 48), (96, 64)],
         most_light_teams: 2048,
@@ -243,6 +251,8 @@ const AMD: Card = Card {
     ..NVIDIA
 };
 
+const CDNA: Card = Card { registers_per_processor: 128 << 10, ..AMD };
+
 impl Card {
     pub fn of(architecture: &Architecture) -> Card {
         let card = match (architecture.vendor, architecture.processor.as_str()) {
@@ -250,10 +260,28 @@ impl Card {
             (Vendor::Nvidia, "sm_86" | "sm_87" | "sm_89" | "sm_120" | "sm_120a" | "sm_121") => {
                 Card { threads_per_processor: 1536, ..NVIDIA }
             }
+            (Vendor::Nvidia, "sm_80") => NVIDIA.with_processors(108),
+            (Vendor::Nvidia, "sm_90" | "sm_90a") => NVIDIA.with_processors(132),
             (Vendor::Nvidia, _) => NVIDIA,
+            (Vendor::Amd, "gfx90a") => CDNA.with_processors(104),
+            (Vendor::Amd, "gfx942") => CDNA.with_processors(304),
             (Vendor::Amd, _) => AMD,
         };
         Card { warp_size: architecture.warp_size, ..card }
+    }
+
+    /// The thresholds that stand for a full GPU stay powers of two, as programs' sizes tend to be.
+    fn with_processors(mut self, processors: u32) -> Card {
+        let nearest_power = 1 << (processors + processors / 2).ilog2();
+        let teams = &mut self.teams;
+        for number in [
+            &mut teams.fewest_warp_teams,
+            &mut teams.warp_teams_that_fill,
+            &mut self.launch.most_teams_with_loops,
+        ] {
+            *number = *number / self.processors * nearest_power;
+        }
+        Card { processors, ..self }
     }
 
     /// The most for each thread with which a team of this size runs. They are handed out in eights, to whole warps.
@@ -262,8 +290,9 @@ impl Card {
             .min(self.most_registers)
     }
 
-    /// How many threads a processor has registers for.
+    /// How many threads with so many registers a processor runs at once.
     pub fn threads_with_registers(&self, registers: u32) -> u32 {
-        self.registers_per_processor / registers / self.launch.thread_step * self.launch.thread_step
+        let step = self.launch.thread_step;
+        self.threads_per_processor.min(self.registers_per_processor / registers / step * step)
     }
 }

@@ -29,7 +29,7 @@ permissions! {
     MayGiveOneShare(());
     /// Some threads of a team get no iterations although the loop has enough.
     MayDealEvenly(());
-    /// The iterations of a collapsed nest are numbered in another order.
+    /// The iterations of a fused loop are numbered in another order, or overlap within a thread.
     MayReorder(());
     /// Every thread acts as a team of its own.
     MayMakeThreadsTeams(());

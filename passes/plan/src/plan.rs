@@ -34,6 +34,8 @@ pub enum Strategy {
     FusedInner {
         dealing: Dealing,
         unroll: bool,
+        /// A thread may start an iteration before it has ended the last.
+        interleave: Option<MayReorder>,
         fastest: Option<(MayReorder, usize)>,
     },
     /// Strides over the threads of one region.
@@ -76,16 +78,22 @@ pub struct Launch {
     pub threads_as_teams: Option<(MayMakeThreadsTeams, Grid)>,
     pub warp_teams: Option<WarpTeams>,
     pub block: Option<(MayResizeBlock, u32)>,
-    pub grid: Option<(MayAddTeams, Grid)>,
-    /// The teams for even a few iterations.
+    pub grid: Option<(MayAddTeams, LaunchShape)>,
+    /// Even a few iterations get a team on each of the card's processors.
     pub spread_out: Option<(MayAddTeams, u32)>,
-    /// Up to this many threads in all.
-    pub widened: Option<(MayWidenTeams, u32)>,
+    pub widened: Option<(MayWidenTeams, Busy)>,
     pub drops_idle_threads: Option<MayDropIdleThreads>,
     pub may_drop_teams: Option<MayDropTeams>,
     /// More teams than this would only cost time.
     pub useful_teams: Option<u32>,
     pub registers: Registers,
+}
+
+/// The threads that keep a card's loads in flight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Busy {
+    pub processors: u32,
+    pub threads_on_each: u32,
 }
 
 /// For each thread.
@@ -137,12 +145,12 @@ impl Launch {
         let usual_threads = self.configure(original).usual_team();
         let all = [
             self.threads_as_teams.map(|(_, grid)| LaunchShape::GridOfLoneThreads(grid)),
-            self.grid.map(|(_, grid)| LaunchShape::Grid(grid)),
-            self.spread_out.map(|(_, teams)| LaunchShape::SpreadOut { teams }),
-            self.widened.map(|(_, busy_threads)| LaunchShape::Widen {
+            self.grid.map(|(_, shape)| shape),
+            self.spread_out.map(|(_, processors)| LaunchShape::SpreadOut { processors }),
+            self.widened.map(|(_, Busy { processors, threads_on_each })| LaunchShape::Widen {
+                processors,
                 usual_threads,
-                most_threads: MAX_BLOCK_SIZE,
-                busy_threads,
+                threads_on_each,
             }),
         ];
         all.into_iter().flatten().collect()

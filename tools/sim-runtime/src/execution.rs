@@ -56,8 +56,9 @@ fn run(launch: Launch) {
 fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
     let bytes = configuration.reduction_record_bytes as usize * configuration.reduction_records as usize;
     if bytes > 0 {
-        // SAFETY: libomptarget allocates this much and passes it in the first argument.
-        let environment = unsafe { &*(*launch.arguments as *const LaunchEnvironment) };
+        // SAFETY: libomptarget allocates this much and passes it in the first argument. The host runtime may
+        // have set the lowest bit.
+        let environment = unsafe { &*((*launch.arguments & !1) as *const LaunchEnvironment) };
         launch.fill_with_garbage(unsafe { slice::from_raw_parts_mut(environment.reduction_buffer, bytes) });
     }
 }

@@ -93,7 +93,7 @@ exports! {
     fn nvvm_read_ptx_sreg_nctaid_y() -> u32 { current().launch().geometry.blocks[1] }
     fn nvvm_read_ptx_sreg_nctaid_z() -> u32 { current().launch().geometry.blocks[2] }
     fn nvvm_read_ptx_sreg_warpsize() -> u32 { 32 }
-    fn nvvm_read_ptx_sreg_nsmid() -> u32 { 132 }
+    fn nvvm_read_ptx_sreg_nsmid() -> u32 { crate::settings::PROCESSORS.unwrap_or(132) }
     fn nvvm_read_ptx_sreg_laneid() -> u32 { current().lane() }
     fn nvvm_read_ptx_sreg_lanemask_eq() -> u32 { 1 << current().lane() }
     fn nvvm_read_ptx_sreg_lanemask_ge() -> u32 { u32::MAX << current().lane() }

@@ -2,14 +2,16 @@
 
 use super::bounds::Range;
 use super::quotient::divide;
+use ompforge_gpu::Target;
 use ompforge_llvm::{Builder, Value};
 use ompforge_openmp::Marker;
 use ompforge_plan::plan::Dealing;
 
 /// How many of a region's `width` threads get iterations.
-pub fn lanes(b: &Builder, dealing: Dealing, range: &Range, width: Value, warp: u32) -> Value {
-    let Dealing::Evenly(_, processors) = dealing else { return width };
-    let teams = b.umin(Marker::Teams.get(b), b.i32(processors));
+pub fn lanes(b: &Builder, dealing: Dealing, range: &Range, width: Value, target: Target) -> Value {
+    let Dealing::Evenly(_, described) = dealing else { return width };
+    let (processors, warp) = (target.processors(b).unwrap_or(b.i32(described)), target.warp_size);
+    let teams = b.umin(Marker::Teams.get(b), processors);
     let last = b.narrow(b.umin(b.widen(range.last), b.i64(i32::MAX as u64)));
     let share = b.add(b.udiv(last, teams), b.i32(1));
     // Whole warps keep their accesses aligned.
@@ -23,10 +25,10 @@ pub fn progression(
     dealing: Dealing,
     range: &Range,
     [thread, width]: [Value; 2],
-    warp: u32,
+    target: Target,
 ) -> [Value; 2] {
     let (team, teams) = (Marker::Team.get(b), Marker::Teams.get(b));
-    let lanes = lanes(b, dealing, range, width, warp);
+    let lanes = lanes(b, dealing, range, width, target);
     let [team, teams, thread, lanes] = [team, teams, thread, lanes].map(|value| b.widen(value));
     let mut first = b.add(b.mul(team, lanes), thread);
     if dealing != Dealing::OneForEachThread {

@@ -15,7 +15,7 @@ mod quotient;
 mod stride_loop;
 mod team_size;
 
-use crate::team::Rewrite;
+use crate::team::{Rewrite, unrolling};
 use bounds::Range;
 use ompforge_llvm::{Builder, Expression, Loop};
 use ompforge_openmp::{Handout, Marker, Model, Slots, Workshare};
@@ -83,7 +83,7 @@ fn explain(missed: Missed) -> (&'static str, &'static str) {
 }
 
 fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, strategy: Strategy) {
-    let (b, warp) = (Builder::before(it.start), rewrite.target.warp_size);
+    let (b, target) = (Builder::before(it.start), rewrite.target);
     let range = Range::load(&b, slots, it.signed);
     let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
     let (thread, width) = it.place.thread_and_width(&b);
@@ -99,19 +99,22 @@ fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, str
                 &b,
                 slots,
                 &range,
-                dealing::lanes(&b, dealing, &range, width, warp),
+                dealing::lanes(&b, dealing, &range, width, target),
                 team,
                 teams,
             );
         }
-        (Strategy::FusedInner { dealing, unroll, fastest }, _) => {
-            let progression = dealing::progression(&b, dealing, &range, [thread, width], warp);
+        (Strategy::FusedInner { dealing, unroll, interleave, fastest }, _) => {
+            let progression = dealing::progression(&b, dealing, &range, [thread, width], target);
             if let Some((_, fastest)) = fastest {
                 interchange::renumber(edited(), &range, fastest);
                 let text = "loop order changed, so that neighbouring threads touch neighbouring elements";
                 rewrite.made("OF115", it.start, text);
             }
             stride_loop::stride(&b, slots, edited(), &range, progression, unroll);
+            if interleave.is_some() {
+                unrolling::note_independent_iterations(edited().shape.latch.terminator());
+            }
             rewrite.made("OF110", it.start, "distribute and parallel for fused into one grid-stride loop");
         }
         (Strategy::Strided { unroll }, _) => {

@@ -18,3 +18,19 @@ pub fn finish(function: Function, count: Option<u32>) {
         count.inspect(|&count| back_edge.set_loop_hint("llvm.loop.unroll.count", count));
     }
 }
+
+/// A hint on a loop of which no iteration writes the program's data that another reads, if there are several teams.
+const INDEPENDENT: &str = "ompforge.independent";
+
+pub fn note_independent_iterations(back_edge: Value) {
+    back_edge.set_loop_hint(INDEPENDENT, 1);
+}
+
+pub fn has_independent_iterations(back_edge: Value) -> bool {
+    back_edge.loop_flag(INDEPENDENT) == Some(true)
+}
+
+/// This replaces any other hint.
+pub fn forbid(back_edge: Value) {
+    back_edge.set_loop_hint("llvm.loop.unroll.count", 1);
+}

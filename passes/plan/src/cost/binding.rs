@@ -51,7 +51,6 @@ pub fn bind(
     let constant_size =
         (is_simple && is_short && configuration.max_threads > 0).then(|| configuration.usual_team());
     let useful_teams = launch.useful_teams.into_iter().chain(reductions.useful_teams).min();
-    let resident = |registers| card.threads_per_processor.min(card.threads_with_registers(registers));
     Ok(Binding {
         configuration: Configuration {
             mode: if kernel.is_generic() { Mode::GenericSpmd } else { configuration.mode },
@@ -64,7 +63,7 @@ pub fn bind(
         team_limit: launch.may_drop_teams.zip(useful_teams).map(|(permission, teams)| TeamLimit {
             permission,
             teams,
-            resident_threads: launch.registers.limit().map(resident),
+            resident_threads: launch.registers.limit().map(|most| card.threads_with_registers(most)),
         }),
         slots,
         threads,

@@ -30,6 +30,14 @@ pub fn gains_from_unrolling(body: &Body, card: &Card) -> bool {
     body.instructions <= card.loops.small_body && body.stores_only_to_locals
 }
 
+/// How many iterations of a body should start their loads together, if more than one.
+pub fn iterations_in_flight(loaded_bytes: u64, instructions: usize, card: &Card) -> Option<u32> {
+    let tuning = &card.loops;
+    let most = tuning.bytes_in_flight.checked_div(loaded_bytes)?.min(tuning.most_iterations_in_flight.into());
+    let most = most.min((tuning.most_interleaved_instructions / instructions) as u64) as u32;
+    (most > 1).then(|| 1 << most.ilog2())
+}
+
 /// The index of a collapsed nest that should run fastest instead of the last, so that a warp touches
 /// neighbouring elements.
 pub fn fastest_index(body: &Body, card: &Card) -> Option<usize> {

@@ -5,7 +5,7 @@ use crate::Card;
 use crate::facts::{Body, Kernel};
 use crate::freedom;
 use crate::plan::{Dealing, Launch, Registers, Strategy};
-use ompforge_abi::{Grid, MAX_BLOCK_SIZE};
+use ompforge_abi::{Grid, LaunchShape, MAX_BLOCK_SIZE};
 
 pub fn of_combined_construct(
     kernel: &Kernel,
@@ -17,7 +17,8 @@ pub fn of_combined_construct(
     let (tuning, body) = (&card.launch, freedom::only_inner_body(kernel));
     let record_bytes = records::bytes_across_teams(kernel, card);
     let optimized = body.filter(|_| kernel.is_optimized);
-    let registers = optimized.and_then(|body| enough_registers(kernel, card, body, record_bytes));
+    let overlaps = loops.iter().any(|each| matches!(each, Strategy::FusedInner { interleave: Some(_), .. }));
+    let registers = optimized.and_then(|body| enough_registers(kernel, card, body, record_bytes, overlaps));
     let unlimited =
         if optimized.is_some_and(|body| !body.runs_a_loop) { Registers::Few } else { Registers::Many };
     let launch = Launch {
@@ -31,37 +32,42 @@ pub fn of_combined_construct(
     }
 
     let spreads = loops.iter().any(|each| matches!(each, Strategy::FusedOuter(_, Dealing::Evenly(..))));
-    let short = body.filter(|body| !spreads && !body.has_inner_loop);
+    let (processors, is_short) = (card.processors, body.is_some_and(|body| !spreads && !body.has_inner_loop));
+    let full_load =
+        record_bytes.zip(registers).map(|(bytes, registers)| one_full_load(card, bytes, registers));
     let grid = match record_bytes {
-        Some(bytes) => registers.map(|registers| one_full_load(card, bytes, registers)),
-        None => Some(Grid {
-            threads: 0,
-            iterations_per_team: tuning.block_size
-                * short.map_or(1, |body| iterations_per_thread(body, card)),
-            most_teams: short.map_or(tuning.most_teams_with_loops, |_| i32::MAX as u32 / tuning.block_size),
+        Some(_) => full_load.map(LaunchShape::Grid),
+        None if is_short => Some(LaunchShape::Fill {
+            processors,
+            threads: tuning.block_size,
+            teams_on_each: card.threads_per_processor / tuning.block_size,
+            iterations: tuning.short_iterations,
         }),
+        None => Some(LaunchShape::Grid(Grid {
+            threads: 0,
+            iterations_per_team: tuning.block_size,
+            most_teams: tuning.most_teams_with_loops,
+        })),
     };
-    let size = grid.map_or(0, |grid| grid.threads).max(tuning.block_size);
+    let size = full_load.map_or(0, |grid| grid.threads).max(tuning.block_size);
     let (block, more_teams) = (freedom::to_resize_combined(kernel), freedom::to_add_combined_teams(kernel));
     Launch {
         block: block.map(|permission| (permission, size)),
         // A grid is made for its block size.
         grid: block.and(more_teams).zip(grid),
-        spread_out: more_teams.zip(spreads.then_some(card.processors)),
+        spread_out: more_teams.zip(spreads.then_some(processors)),
         ..launch
     }
 }
 
-/// A body that only memory limits needs few iterations to hide its set-up, and more would only lengthen the last blocks.
-fn iterations_per_thread(body: &Body, card: &Card) -> u32 {
-    let tuning = &card.launch;
-    let enough = tuning.loaded_bytes_of_thread / body.loaded_bytes.max(1);
-    let is_light = bodies::is_light(body.weight, card);
-    if is_light { enough.clamp(2, tuning.short_iterations.into()) as u32 } else { tuning.short_iterations }
-}
-
 /// For a loop that only memory limits, the fewest registers that keep its loads in flight.
-fn enough_registers(kernel: &Kernel, card: &Card, body: &Body, record: Option<u64>) -> Option<u32> {
+fn enough_registers(
+    kernel: &Kernel,
+    card: &Card,
+    body: &Body,
+    record: Option<u64>,
+    overlaps: bool,
+) -> Option<u32> {
     let (tuning, record_bytes) = (&card.launch, record.unwrap_or(0));
     if !bodies::is_light(body.weight, card) {
         None
@@ -70,7 +76,9 @@ fn enough_registers(kernel: &Kernel, card: &Card, body: &Body, record: Option<u6
     } else if body.has_inner_loop {
         // It is unrolled, and then runs faster the more registers it has.
         None
-    } else if body.loaded_bytes > tuning.loaded_bytes_of_thread {
+    } else if body.loaded_bytes > tuning.light_loaded_bytes
+        || (overlaps && !records::has_long_arrays(kernel, card))
+    {
         // Fewer would spill. Only a reduction needs to know how many threads run at once.
         record.map(|_| tuning.heavy_record_registers)
     } else if bodies::gains_from_unrolling(body, card) && !records::has_long_arrays(kernel, card) {

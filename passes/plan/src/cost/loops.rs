@@ -65,8 +65,10 @@ fn fuse(kernel: &Kernel, card: &Card, permission: MayFuse) -> [Strategy; 2] {
     let evenly = freedom::to_deal_evenly(kernel, permission).filter(|_| body.runs_a_loop);
     let dealing = evenly.map_or(Dealing::OneForEachThread, |evenly| Dealing::Evenly(evenly, card.processors));
     let unroll = bodies::gains_from_unrolling(body, card);
-    let fastest = freedom::to_reorder(kernel, permission).zip(bodies::fastest_index(body, card));
-    [Strategy::FusedOuter(permission, dealing), Strategy::FusedInner { dealing, unroll, fastest }]
+    let reorder = freedom::to_reorder(kernel, permission);
+    let interleave = reorder.filter(|_| kernel.is_optimized && !unroll && !body.runs_a_loop);
+    let fastest = reorder.zip(bodies::fastest_index(body, card));
+    [Strategy::FusedOuter(permission, dealing), Strategy::FusedInner { dealing, unroll, interleave, fastest }]
 }
 
 fn is_better_in_chunks(kernel: &Kernel, construct: Combined) -> bool {

@@ -13,7 +13,7 @@ mod registers;
 mod teams;
 
 pub use binding::{TooLittleSharedMemory, bind, shared_budget};
-pub use bodies::{brief_iterations, is_light};
+pub use bodies::{brief_iterations, is_light, iterations_in_flight};
 pub use guards::guard_whole;
 pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};

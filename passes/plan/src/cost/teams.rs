@@ -7,8 +7,8 @@ use super::bodies;
 use crate::Card;
 use crate::facts::{Among, Kernel, Loop, Reduction};
 use crate::freedom::{self, MayResizeBlock};
-use crate::plan::{Launch, WarpTeams};
-use ompforge_abi::{Grid, MAX_BLOCK_SIZE};
+use crate::plan::{Busy, Launch, WarpTeams};
+use ompforge_abi::{Grid, LaunchShape, MAX_BLOCK_SIZE};
 
 pub fn size(kernel: &Kernel, card: &Card, so_far: Launch) -> Launch {
     let warp_teams = warp_teams(kernel, card);
@@ -20,12 +20,12 @@ pub fn size(kernel: &Kernel, card: &Card, so_far: Launch) -> Launch {
         iterations_per_team: card.teams.warp_team_iterations * block_size / card.warp_size,
         most_teams: card.teams.warp_team_blocks,
     };
-    let busy_threads = fits_largest_block(kernel, card).then_some(card.processors * card.launch.busy_threads);
+    let busy = Busy { processors: card.processors, threads_on_each: card.launch.busy_threads };
     Launch {
         warp_teams,
         block: block_for_requests(kernel, card).or(reshaped.map(|(permission, _)| (permission, block_size))),
-        grid: reshaped.map(|(_, permission)| (permission, grid)),
-        widened: freedom::to_widen_teams(kernel).zip(busy_threads),
+        grid: reshaped.map(|(_, permission)| (permission, LaunchShape::Grid(grid))),
+        widened: freedom::to_widen_teams(kernel).zip(fits_largest_block(kernel, card).then_some(busy)),
         // Its barriers are then the hardware's.
         drops_idle_threads: freedom::to_drop_idle_threads(kernel),
         ..so_far

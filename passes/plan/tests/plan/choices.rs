@@ -18,19 +18,43 @@ fn a_light_combined_loop_is_one_grid() {
     ));
     assert_eq!(
         (plan.launch.configure(kernel.configuration).usual_team(), plan.launch.registers),
-        (256, Registers::AtMost(32))
+        (256, Registers::Few)
     );
-    assert!(
-        matches!(plan.launch.advice(kernel.configuration)[..], [LaunchShape::Grid(grid)] if grid.iterations_per_team == 2048)
-    );
+    assert!(matches!(
+        plan.launch.advice(kernel.configuration)[..],
+        [LaunchShape::Fill { threads: 256, iterations: 4, .. }]
+    ));
 }
 
 #[test]
 fn a_sum_fills_the_card_once_and_no_team_waits() {
     let kernel =
         with(combined(), |it| it.reductions = vec![Reduction { across_teams: true, items: vec![DOUBLE] }]);
-    let (_, grid) = plan(&kernel).launch.grid.unwrap();
-    assert_eq!((grid.threads * grid.most_teams, grid.most_teams * 8), (128 * 2048, 8192));
+    let launch = plan(&kernel).launch;
+    let Some((_, LaunchShape::Grid(grid))) = launch.grid else { panic!("{launch:?}") };
+    assert_eq!((launch.registers, grid.threads, grid.most_teams * 8), (Registers::AtMost(64), 256, 8192));
+}
+
+#[test]
+fn iterations_overlap_while_their_loads_and_code_stay_small() {
+    let card = Card::of(&Architecture::new(Vendor::Nvidia, "sm_90", ""));
+    let counts = [(0, 9), (4, 9), (32, 9), (40, 9), (72, 9), (8, 200), (8, 400)]
+        .map(|(bytes, instructions)| cost::iterations_in_flight(bytes, instructions, &card));
+    assert_eq!(counts, [None, Some(4), Some(4), Some(2), None, Some(2), None]);
+}
+
+#[test]
+fn thresholds_follow_the_size_of_the_card() {
+    let card = |vendor, name| Card::of(&Architecture::new(vendor, name, ""));
+    let cards = [
+        (Vendor::Nvidia, "sm_80"),
+        (Vendor::Nvidia, "sm_90"),
+        (Vendor::Amd, "gfx90a"),
+        (Vendor::Amd, "gfx942"),
+    ];
+    let sizes =
+        cards.map(|(vendor, name)| card(vendor, name)).map(|it| (it.processors, it.teams.fewest_warp_teams));
+    assert_eq!(sizes, [(108, 1024), (132, 1024), (104, 1024), (304, 2048)]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::examples::{DEFAULTS, body, with};
 use crate::random;
 use fastrand::Rng;
-use ompforge_abi::{MAX_BLOCK_SIZE, Observes};
+use ompforge_abi::{LaunchShape, MAX_BLOCK_SIZE, Observes};
 use ompforge_plan::facts::*;
 use ompforge_plan::plan::{Dealing, Launch, Plan, Reductions, Settings, Shape, Strategy};
 use ompforge_plan::{Card, cost};
@@ -97,7 +97,11 @@ fn a_named_thread_limit_stands_and_no_block_is_too_large() {
         let is_free = kernel.has_stock_size || launch.threads_as_teams.is_some();
         assert!(is_free || configuration == kernel.configuration, "seed {seed}");
         assert!(
-            launch.grid.is_none_or(|(_, grid)| grid.threads <= configuration.largest_team()),
+            launch.grid.is_none_or(|(_, shape)| match shape {
+                LaunchShape::Grid(grid) => grid.threads <= configuration.largest_team(),
+                LaunchShape::Fill { threads, .. } => threads == configuration.largest_team(),
+                _ => false,
+            }),
             "seed {seed}"
         );
     }

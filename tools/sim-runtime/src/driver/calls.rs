@@ -11,10 +11,12 @@ use crate::execution::Function;
 use crate::exports::exports;
 use crate::geometry::Geometry;
 use crate::image::{self, Image};
+use crate::settings::PROCESSORS;
 use crate::statistics::{self, Count};
 
 const OUT_OF_MEMORY: i32 = 2;
 const NOT_FOUND: i32 = 500;
+const PROCESSOR_COUNT: i32 = 16;
 const PINNED_MEMORY: u32 = 1;
 const DEVICE_MEMORY: u32 = 2;
 
@@ -87,8 +89,8 @@ exports! {
         give(device, CONTEXT.get() as i32 - 1)
     }
 
-    fn cuDeviceGetAttribute(value: *mut i32) -> i32 {
-        give(value, 0)
+    fn cuDeviceGetAttribute(value: *mut u32, attribute: i32) -> i32 {
+        give(value, PROCESSORS.filter(|_| attribute == PROCESSOR_COUNT).unwrap_or(0))
     }
 
     fn cuGetErrorString(_status: i32, text: *mut *const c_char) -> i32 {

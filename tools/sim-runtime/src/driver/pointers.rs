@@ -7,6 +7,7 @@ use crate::allocations;
 use crate::exports::exports;
 
 const MEMORY_TYPE: i32 = 2;
+const RANGE_START: i32 = 11;
 const RANGE_SIZE: i32 = 12;
 const MEMORY_POOL: i32 = 17;
 
@@ -16,6 +17,7 @@ exports! {
             let (attribute, value) = unsafe { (*attributes.add(index), *values.add(index)) };
             match attribute {
                 MEMORY_TYPE => give(value, memory_type(address)),
+                RANGE_START => give(value.cast(), allocations::near(address).filter(|block| block.range.contains(&address)).map_or(0, |block| block.range.start)),
                 RANGE_SIZE => give(value.cast(), allocations::near(address).map_or(0, |block| block.range.end - block.range.start)),
                 MEMORY_POOL => give(value.cast(), pool::owner(address)),
                 _ => give(value, 0),
