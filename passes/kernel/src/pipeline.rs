@@ -62,6 +62,8 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
         Obstacle::Memory("it has too little shared memory left; shrink its team variables").at(here)
     })?;
     bind::emit(rewrite, &mut draft, &binding)?;
+    let rows = plan.rows.as_ref().filter(|_| loops::share_rows(rewrite, &draft));
+    let launch = rows.map_or(&plan.launch, |rows| &rows.launch);
     check(&draft, Progress::Bound, 0, options)?;
 
     let is_resized = configuration.max_threads != kernel.configuration.max_threads;
@@ -72,7 +74,7 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
         }
         planned => planned,
     };
-    let shapes = plan.launch.advice(kernel.configuration).into_iter().map(Advice::Shape);
+    let shapes = launch.advice(kernel.configuration).into_iter().map(Advice::Shape);
     let results = reductions.mailbox.map(|mailbox| Advice::Results(mailbox.parameters()));
     shapes.chain(results).for_each(|advice| kernel.advise_host(advice));
     draft.commit(&binding.configuration);

@@ -3,7 +3,7 @@
 
 use crate::builder::UNNAMED;
 use crate::sys::core::*;
-use crate::{Block, Builder, Value};
+use crate::{Block, Builder, Function, Value};
 
 impl Builder {
     pub fn if_then(&self, condition: Value, then: impl FnOnce(&Builder)) {
@@ -88,6 +88,15 @@ impl Builder {
         });
     }
 
+    /// Runs `version` in place of the rest of a function that returns nothing, if `condition` holds. It is erased.
+    pub fn return_from(&self, condition: Value, version: Function, arguments: &[Value]) {
+        version.set_calling_convention(0);
+        let mut call = None;
+        self.return_if(condition, |b| call = Some(b.call(version, arguments)));
+        assert!(call.is_some_and(Value::inline));
+        version.erase();
+    }
+
     /// Builds in a block that holds only a jump, at this builder's source position.
     fn in_block(&self, block: Block) -> Builder {
         let jump = block.terminator();
@@ -127,7 +136,7 @@ impl Block {
         end.erase();
     }
 
-    /// Makes the jump that ends it go to `past`, which has no phis, unless `condition` holds.
+    /// Makes the jump that ends it go to `past` unless `condition` holds. The caller completes the phis there.
     pub fn skip_unless(self, condition: Value, past: Block) {
         branch(self, condition, self.successors()[0], past);
     }

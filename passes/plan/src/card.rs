@@ -48,6 +48,8 @@ pub struct LoopTuning {
     pub bytes_in_flight: u64,
     pub most_iterations_in_flight: u32,
     pub most_interleaved_instructions: usize,
+    /// A shorter row would not pay for a warp's shuffles, and for its idle lanes after the row.
+    pub shortest_shared_row: u32,
     /// Neighbouring threads this close together share most of their memory transactions.
     pub near_bytes: u64,
     /// Threads that update a variable this small get in each other's way.
@@ -65,6 +67,8 @@ pub struct LaunchTuning {
     pub light_loaded_bytes: u64,
     /// An inner loop may turn out short, and then further teams only repeat the set-up.
     pub most_teams_with_loops: u32,
+    /// The same if warps share rows, since short rows leave most teams nothing to do.
+    pub most_teams_of_rows: u32,
     /// For a kernel that searches: with up to so many live registers, this limit, or none for zero. A few spills cost
     /// less than the threads that they make room for.
     pub search_registers: [(u32, u32); 3],
@@ -184,6 +188,7 @@ const NVIDIA: Card = Card {
         bytes_in_flight: 128,
         most_iterations_in_flight: 4,
         most_interleaved_instructions: 600,
+        shortest_shared_row: 120,
         near_bytes: 32,
         contended_bytes: 4096,
         mended_for_each_scattered: 3,
@@ -193,6 +198,7 @@ const NVIDIA: Card = Card {
         short_iterations: 4,
         light_loaded_bytes: 64,
         most_teams_with_loops: 8192,
+        most_teams_of_rows: 4096,
         search_registers: [(40, 0), (72, 48), (96, 64)],
         most_light_teams: 2048,
         threads_as_teams: Grid { threads: 128, iterations_per_team: 1, most_teams: 4096 },

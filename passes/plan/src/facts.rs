@@ -108,6 +108,9 @@ pub struct Body {
     pub has_inner_loop: bool,
     /// Perhaps in one of the program's own functions.
     pub runs_a_loop: bool,
+    /// If it holds an inner loop whose results one thread may combine in any order, and whose length the
+    /// arguments decide: how far each of its accesses moves with that loop, and with this one.
+    pub row: Option<Vec<[Stride; 2]>>,
     /// For each index of a collapsed nest, outermost first, how far the accesses move with it.
     pub strides: Vec<Vec<Stride>>,
 }

@@ -31,6 +31,8 @@ permissions! {
     MayDealEvenly(());
     /// The iterations of a fused loop are numbered in another order, or overlap within a thread.
     MayReorder(());
+    /// A warp takes the place of a thread in this loop, and its lanes share the row in the body.
+    MayShareRows(usize);
     /// Every thread acts as a team of its own.
     MayMakeThreadsTeams(());
     /// Every warp acts as a team of its own. Holds the loop among teams.
@@ -66,6 +68,12 @@ impl MayFuse {
 }
 
 impl MayMakeWarpsTeams {
+    pub fn outer(self) -> usize {
+        self.0
+    }
+}
+
+impl MayShareRows {
     pub fn outer(self) -> usize {
         self.0
     }
@@ -154,6 +162,23 @@ pub fn to_deal_evenly(kernel: &Kernel, _: MayFuse) -> Option<MayDealEvenly> {
 /// No program may count on which of several teams gets an iteration, unless it can see that.
 pub fn to_reorder(kernel: &Kernel, _: MayFuse) -> Option<MayReorder> {
     is_blind_to(kernel, THREADS | TEAMS | Observes::PROGRESS).then_some(MayReorder(()))
+}
+
+/// A loop whose iterations are ours to deal to single threads.
+#[derive(Clone, Copy)]
+pub enum Dealt {
+    Fused(MayFuse),
+    Spread(MayMakeThreadsTeams, usize),
+}
+
+/// The other lanes then only repeat what the first one does, and help with the row.
+pub fn to_share_rows(kernel: &Kernel, dealt: Dealt) -> Option<MayShareRows> {
+    let index = match dealt {
+        Dealt::Fused(fusion) => fusion.inner(),
+        Dealt::Spread(_, index) => index,
+    };
+    kernel.loops[index].body.as_ref()?.row.as_ref()?;
+    is_blind_to(kernel, THREADS | TEAMS | Observes::PROGRESS).then_some(MayShareRows(index))
 }
 
 // Teams

@@ -17,8 +17,18 @@ pub struct Settings {
 pub struct Plan {
     pub loops: Vec<Strategy>,
     pub launch: Launch,
+    pub rows: Option<Rows>,
     /// With the loop that each is about.
     pub missed: Vec<(usize, Missed)>,
+}
+
+/// Warps share rows of at least `shortest` iterations, if the code before the row turns out to allow it.
+#[derive(Clone, Debug)]
+pub struct Rows {
+    pub permission: MayShareRows,
+    pub shortest: u32,
+    /// In place of the plan's own.
+    pub launch: Launch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

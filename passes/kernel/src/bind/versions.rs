@@ -35,11 +35,7 @@ impl Version {
     pub fn put_first(&self, rewrite: &Rewrite, binding: &Binding, body: Function) {
         let b = rewrite.function.prologue();
         let as_expected = b.and(self.fits_launch(rewrite, binding, &b), b.freeze(self.suits.build(&b)));
-        body.set_calling_convention(0);
-        let mut call = None;
-        b.return_if(as_expected, |b| call = Some(b.call(body, &rewrite.function.parameters())));
-        assert!(call.is_some_and(Value::inline));
-        body.erase();
+        b.return_from(as_expected, body, &rewrite.function.parameters());
     }
 
     fn fits_launch(&self, rewrite: &Rewrite, binding: &Binding, b: &Builder) -> Value {

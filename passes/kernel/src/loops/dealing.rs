@@ -39,9 +39,9 @@ pub fn progression(
 
 /// A thread's first iteration and its stride. Few iterations go to different blocks rather than to the
 /// lanes of one warp, and a launch that is limited to one team still runs them in order.
-pub fn spread(b: &Builder, range: &Range) -> [Value; 2] {
+pub fn spread(b: &Builder, range: &Range, [thread, size]: [Value; 2]) -> [Value; 2] {
     let [thread, size, team, teams] =
-        [Marker::Thread, Marker::Size, Marker::Team, Marker::Teams].map(|marker| b.widen(marker.get(b)));
+        [thread, size, Marker::Team.get(b), Marker::Teams.get(b)].map(|value| b.widen(value));
     let (one, beyond_any_range) = (b.i64(1), b.i64(u64::MAX));
     let needed = b.add(divide(b, b.widen(range.last), teams), one);
     let lanes = b.select(b.eq(teams, one), one, b.umin(needed, size));

@@ -12,15 +12,19 @@ mod dealing;
 mod division;
 mod interchange;
 mod quotient;
+mod rows;
 mod stride_loop;
 mod team_size;
 
+pub use rows::share_rows;
+
 use crate::team::{Rewrite, unrolling};
 use bounds::Range;
-use ompforge_llvm::{Builder, Expression, Loop};
+use ompforge_llvm::{Builder, Expression, Loop, Value};
 use ompforge_openmp::{Handout, Marker, Model, Slots, Workshare};
 use ompforge_plan::facts::Among;
 use ompforge_plan::plan::{Missed, Plan, Strategy, Unfused};
+use rows::Lanes;
 
 pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
     for &(index, missed) in &plan.missed {
@@ -29,11 +33,15 @@ pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
     }
     team_size::emit(model, &plan.launch, rewrite.target.warp_size);
     let loops = || model.loops.iter().zip(plan.loops.iter().copied());
+    let lanes = plan.rows.as_ref().and_then(|rows| {
+        Lanes::open(model, &model.loops[rows.permission.outer()], rewrite.target, rows.shortest)
+    });
     for (each, strategy) in loops() {
         if let Handout::Slots(slots) = &each.handout {
-            deal(rewrite, model, each, slots, strategy);
+            deal(rewrite, model, each, slots, strategy, lanes.as_ref());
         }
     }
+    lanes.inspect(Lanes::finish);
     // Control flow changes last, since the model holds lists of blocks.
     loops().filter_map(|(each, strategy)| loop_over_chunks(each, strategy)).for_each(stride_loop::run_once);
     for each in &model.loops {
@@ -82,13 +90,23 @@ fn explain(missed: Missed) -> (&'static str, &'static str) {
     }
 }
 
-fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, strategy: Strategy) {
+fn deal(
+    rewrite: &mut Rewrite,
+    model: &Model,
+    it: &Workshare,
+    slots: &Slots,
+    strategy: Strategy,
+    lanes: Option<&Lanes>,
+) {
     let (b, target) = (Builder::before(it.start), rewrite.target);
     let range = Range::load(&b, slots, it.signed);
     let (team, teams) = (Marker::Team.get(&b), Marker::Teams.get(&b));
     let (thread, width) = it.place.thread_and_width(&b);
     let (member, members) = if it.among == Among::Teams { (team, teams) } else { (thread, width) };
     let body = it.body.as_ref().filter(|_| strategy != Strategy::Untouched);
+    let groups = lanes.filter(|lanes| lanes.outer.start == it.start);
+    let in_groups =
+        |threads: [Value; 2]| threads.map(|each| groups.map_or(each, |lanes| lanes.in_groups(&b, each)));
     let edited = || body.expect("the plan edits only loops that have one");
     match (strategy, it.schedule.chunk_size()) {
         (Strategy::FusedOuter(fusion, dealing), _) => {
@@ -105,7 +123,7 @@ fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, str
             );
         }
         (Strategy::FusedInner { dealing, unroll, interleave, fastest }, _) => {
-            let progression = dealing::progression(&b, dealing, &range, [thread, width], target);
+            let progression = dealing::progression(&b, dealing, &range, in_groups([thread, width]), target);
             if let Some((_, fastest)) = fastest {
                 interchange::renumber(edited(), &range, fastest);
                 let text = "loop order changed, so that neighbouring threads touch neighbouring elements";
@@ -118,10 +136,14 @@ fn deal(rewrite: &mut Rewrite, model: &Model, it: &Workshare, slots: &Slots, str
             rewrite.made("OF110", it.start, "distribute and parallel for fused into one grid-stride loop");
         }
         (Strategy::Strided { unroll }, _) => {
-            stride_loop::stride(&b, slots, edited(), &range, [b.widen(thread), b.widen(width)], unroll);
+            let shared = lanes.filter(|lanes| lanes.row.start == Some(it.start));
+            let progression =
+                shared.map_or_else(|| [b.widen(thread), b.widen(width)], |lanes| lanes.progression(&b));
+            stride_loop::stride(&b, slots, edited(), &range, progression, unroll);
         }
         (Strategy::Spread(_), _) => {
-            stride_loop::stride(&b, slots, edited(), &range, dealing::spread(&b, &range), false);
+            let threads = in_groups([Marker::Thread.get(&b), Marker::Size.get(&b)]);
+            stride_loop::stride(&b, slots, edited(), &range, dealing::spread(&b, &range, threads), false);
             rewrite.made(
                 "OF114",
                 it.start,

@@ -77,7 +77,6 @@ impl Costs {
 
 fn specialize(kernel: Function, facts: &Facts, card: &Card) -> (Function, Costs) {
     let copy = kernel.duplicate();
-    copy.set_calling_convention(0);
     let (parameters, accesses) = (copy.parameters(), weighed_accesses(copy));
     let through = |&number: &usize| {
         accesses.iter().filter(|each| each.1 == parameters[number]).map(|each| each.0).collect()
@@ -121,10 +120,7 @@ fn put_first(kernel: &Kernel, version: Function, facts: &Facts) {
         holds =
             b.and(holds, b.not(b.is_zero(b.and(b.xor(bits, b.lshr(bits, b.i64(1))), b.i64(SEPARATE_BIT)))));
     }
-    let mut call = None;
-    b.return_if(holds, |b| call = Some(b.call(version, &arguments)));
-    assert!(call.is_some_and(Value::inline));
-    version.erase();
+    b.return_from(holds, version, &arguments);
 }
 
 fn report(kernel: Function, facts: &Facts) {

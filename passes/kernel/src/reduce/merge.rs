@@ -1,6 +1,6 @@
 //! Merges a value into an array element that other threads update too.
 
-use super::record::shuffle_down;
+use crate::team::shuffle_down;
 use ompforge_gpu::{Scope, Target};
 use ompforge_llvm::{AtomicRMWBinOp, Builder, Function, Type, Value};
 use ompforge_openmp::{Marker, Operator, Order};

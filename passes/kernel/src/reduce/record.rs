@@ -1,6 +1,7 @@
 //! The items of a reduction that stay in registers, and their reduction within a region.
 
 use crate::team::Rewrite;
+use crate::team::shuffle_down;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Builder, Function, Type, Value};
 use ompforge_openmp::{Item, Marker, Obstacle, Reduction, Refusal, Region, combiner_without};
@@ -220,15 +221,4 @@ impl Record {
 fn next_power_of_two(b: &Builder, number: Value) -> Value {
     let zeros = b.intrinsic("llvm.ctlz", &[number.ty()], &[b.sub(number, b.i32(1)), b.bool(false)]);
     b.shl(b.i32(1), b.sub(b.i32(32), zeros))
-}
-
-/// Shuffles an integer of up to 64 bits.
-pub fn shuffle_down(b: &Builder, target: Target, value: Value, [lane, distance, lanes]: [Value; 3]) -> Value {
-    // Padding is undefined, which the intrinsics do not accept.
-    let (ty, value) = (value.ty(), b.freeze(value));
-    let word = |word: Value| b.resize(target.shuffle_down(b, b.narrow(word), lane, distance, lanes), ty);
-    if ty.int_bits() != Some(64) {
-        return word(value);
-    }
-    b.or(word(value), b.shl(word(b.lshr(value, b.i64(32))), b.i64(32)))
 }

@@ -2,10 +2,12 @@
 
 mod frame;
 mod locals;
+mod shuffle;
 mod state;
 mod sync;
 pub mod unrolling;
 
 pub use frame::Frame;
 pub use locals::{accumulates, first_use, move_to_slot};
+pub use shuffle::shuffle_down;
 pub use state::Rewrite;

@@ -5,7 +5,7 @@ use super::census::Census;
 use super::strides;
 use super::weight::{Scale, is_math};
 use crate::{
-    Body, Effects, Globalized, Handout, Model, Region, Schedule, Workshare, is_team_object,
+    Body, Effects, Globalized, Handout, Model, Region, Row, Schedule, Workshare, is_team_object,
     of_arguments_alone, runtime,
 };
 use ompforge_abi::{Construct, LoopCall, Lowering, Observes, Query};
@@ -102,7 +102,7 @@ fn of_loop(it: &Workshare, reader: &mut BodyReader) -> facts::Loop {
             .place
             .active_region()
             .is_some_and(|region| quantity(region.width()) != Quantity::Varying),
-        body: it.body.as_ref().map(|body| reader.read(body, it.among)),
+        body: it.body.as_ref().map(|body| reader.read(it, body)),
     }
 }
 
@@ -116,7 +116,7 @@ struct BodyReader<'a> {
 }
 
 impl BodyReader<'_> {
-    fn read(&mut self, body: &Body, among: Among) -> facts::Body {
+    fn read(&mut self, it: &Workshare, body: &Body) -> facts::Body {
         let (blocks, all) = (&body.shape.blocks, body.shape.instructions());
         let instructions = || all.iter().copied();
         let is_local = |store: Value| store.operand(1).underlying_object().has_op(Op::Alloca);
@@ -124,7 +124,8 @@ impl BodyReader<'_> {
             |each: &Value| each.has_op(Op::Load) && !each.operand(0).underlying_object().has_op(Op::Alloca);
         let (has_inner_loop, program) = (has_cycle(&blocks[1..]), self.model.draft.program);
         facts::Body {
-            carried: if among == Among::Teams { &self.by_teams } else { &self.by_threads }.through(&[body]),
+            carried: if it.among == Among::Teams { &self.by_teams } else { &self.by_threads }
+                .through(&[body]),
             is_all_that_teams_do: self.acts_of_teams.are_all_in(blocks),
             holds_every_region: self.region_starts.are_all_in(blocks),
             instructions: instructions().filter(|each| !each.callee_starts_with("llvm.lifetime.")).count(),
@@ -137,6 +138,9 @@ impl BodyReader<'_> {
             weight_without_math: self.scale.weigh(instructions().filter(|&each| !is_math(each))),
             has_inner_loop,
             runs_a_loop: has_inner_loop || instructions().any(|each| self.scale.calls_a_loop(each, program)),
+            row: (has_inner_loop.then(|| Row::of(self.model, it)).flatten())
+                .filter(|row| quantity(row.bound).is_uniform())
+                .map(|row| strides::in_row(body, &row)),
             strides: strides::of_accesses(body),
         }
     }

@@ -1,6 +1,6 @@
 //! Estimates how far a loop's memory accesses move when one of its indices goes up by one.
 
-use crate::Body;
+use crate::{Body, Row};
 use ompforge_llvm::{Loop, Op, Value};
 use ompforge_plan::facts::Stride::{self, *};
 use std::collections::HashMap;
@@ -14,14 +14,30 @@ pub fn of_accesses(body: &Body) -> Vec<Vec<Stride>> {
     if body.collapse.is_empty() {
         return Vec::new();
     }
-    let addresses = body.shape.instructions().into_iter().filter_map(Value::address);
-    let addresses: Vec<Value> =
-        addresses.filter(|address| !address.underlying_object().has_op(Op::Alloca)).collect();
+    let addresses = outer_addresses(&body.shape);
     let along = |index| {
         let mut strides = Strides { shape: &body.shape, known: of_indices(body, index) };
         addresses.iter().map(|&address| strides.of(address, MOST_DEPTH)).collect()
     };
     (0..=body.collapse.len()).map(along).collect()
+}
+
+/// With a row's own counter, and with the fastest index of the loop around it.
+pub fn in_row(body: &Body, row: &Row) -> Vec<[Stride; 2]> {
+    let counting = |counter| HashMap::from([(counter, Exactly(1))]);
+    let known =
+        if body.collapse.is_empty() { counting(body.counter) } else { of_indices(body, body.collapse.len()) };
+    let mut both =
+        [Strides { shape: &row.shape, known: counting(row.counter) }, Strides { shape: &body.shape, known }];
+    outer_addresses(&row.shape)
+        .into_iter()
+        .map(|address| both.each_mut().map(|each| each.of(address, MOST_DEPTH)))
+        .collect()
+}
+
+fn outer_addresses(shape: &Loop) -> Vec<Value> {
+    let addresses = shape.instructions().into_iter().filter_map(Value::address);
+    addresses.filter(|address| !address.underlying_object().has_op(Op::Alloca)).collect()
 }
 
 /// How they move with the quotient of level `index`, or past the last level, with its remainder.

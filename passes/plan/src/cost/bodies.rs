@@ -38,11 +38,16 @@ pub fn iterations_in_flight(loaded_bytes: u64, instructions: usize, card: &Card)
     (most > 1).then(|| 1 << most.ilog2())
 }
 
+/// Whether the lanes of a warp that lie so far apart share most of their memory transactions.
+pub fn is_near(stride: Stride, card: &Card) -> bool {
+    matches!(stride, Stride::Exactly(bytes) if bytes.unsigned_abs() <= card.loops.near_bytes)
+}
+
 /// The index of a collapsed nest that should run fastest instead of the last, so that a warp touches
 /// neighbouring elements.
 pub fn fastest_index(body: &Body, card: &Card) -> Option<usize> {
     let moves = |stride: &&Stride| **stride != Stride::Exactly(0);
-    let is_near = |stride: &&Stride| matches!(stride, Stride::Exactly(bytes) if bytes.unsigned_abs() <= card.loops.near_bytes);
+    let is_near = |stride: &&Stride| is_near(**stride, card);
     let (as_written, others) = body.strides.split_last()?;
     let far = as_written.iter().filter(|each| !is_near(each) && **each != Stride::Unknown).count();
     // One bad access in an inner loop would outweigh many good ones outside it.

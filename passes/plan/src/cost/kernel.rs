@@ -1,6 +1,6 @@
 //! The plan for a kernel's loops and launch.
 
-use super::{launch, loops, records, teams};
+use super::{launch, loops, records, rows, teams};
 use crate::Card;
 use crate::facts::Kernel;
 use crate::freedom::{self, Denial};
@@ -14,7 +14,12 @@ pub fn plan_kernel(kernel: &Kernel, card: &Card, settings: Settings) -> Plan {
         ..Launch::default()
     };
     if !settings.tunes_loops {
-        return Plan { loops: vec![Strategy::Untouched; kernel.loops.len()], launch, missed: Vec::new() };
+        return Plan {
+            loops: vec![Strategy::Untouched; kernel.loops.len()],
+            launch,
+            rows: None,
+            missed: Vec::new(),
+        };
     }
     let (mut loops, mut missed) = loops::choose(kernel, card);
     let first = kernel.static_loops().next().map(|(index, _)| index);
@@ -44,5 +49,5 @@ pub fn plan_kernel(kernel: &Kernel, card: &Card, settings: Settings) -> Plan {
             _ => launch,
         }
     };
-    Plan { loops, launch, missed }
+    Plan { rows: rows::plan(kernel, card, &loops, &launch), loops, launch, missed }
 }

@@ -10,6 +10,7 @@ mod loops;
 mod records;
 mod reductions;
 mod registers;
+mod rows;
 mod teams;
 
 pub use binding::{TooLittleSharedMemory, bind, shared_budget};
