@@ -1,5 +1,6 @@
 // Adds NVIDIA's tracing library to the stand-in driver. A kernel takes 10 us, or 900 if it is in a function called
 // `slow`, and reports that it started 4 us before the one before it ended. A copy takes 1 us for each 1,000 bytes.
+// In a function called `picky` it takes 1 us for each thread of its block.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -41,7 +42,8 @@ static char *add_record(int kind, int call, uint64_t early, uint64_t nanoseconds
 
 void trace_launch(const char *name, int blocks, int threads) {
   int follows_kernel = count && records[count - 1][0] == KERNEL;
-  char *record = add_record(KERNEL, 1, follows_kernel ? 4000 : 0, strstr(name, "slow") ? 900000 : 10000);
+  int microseconds = strstr(name, "slow") ? 900 : strstr(name, "picky") ? threads : 10;
+  char *record = add_record(KERNEL, 1, follows_kernel ? 4000 : 0, 1000 * microseconds);
   SET(uint16_t, record, 6, 40);
   memcpy(record + 52, (int[]){blocks, 1, 1, threads, 1, 1}, 24);
   SET(const char *, record, 104, name);

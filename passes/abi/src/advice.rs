@@ -27,8 +27,9 @@ pub enum LaunchShape {
     Grid(Grid),
     /// The same, even under a thread limit, because no team has more than one thread.
     GridOfLoneThreads(Grid),
-    /// The same for short iterations: one for each thread until the card is full, and then up to `iterations`.
-    Fill { processors: u32, teams_on_each: u32, threads: u32, iterations: u32 },
+    /// Teams for a program that names none, of `threads` unless it names fewer. A thread has one iteration until
+    /// each processor has `threads_on_each`, and then up to `iterations`.
+    Fill { processors: u32, threads_on_each: u32, threads: u32, iterations: u32 },
     /// Iterations are long, so that even a few of them should have a team on each processor.
     SpreadOut { processors: u32 },
     /// Few teams should have more threads than usual, up to `threads_on_each` processor.
@@ -80,8 +81,8 @@ impl Advice {
             Advice::Shape(Widen { processors, usual_threads, threads_on_each }) => {
                 [3, processors, usual_threads, threads_on_each]
             }
-            Advice::Shape(Fill { processors, teams_on_each, threads, iterations }) => {
-                [6, processors, teams_on_each, threads << 16 | iterations]
+            Advice::Shape(Fill { processors, threads_on_each, threads, iterations }) => {
+                [6, processors, threads_on_each, threads << 16 | iterations]
             }
             Advice::Results(bits) => [4, bits as u32, (bits >> 32) as u32, 0],
             Advice::Queue(Queueable { pointers, written, chases, brief_iterations }) => {
@@ -106,7 +107,7 @@ impl Advice {
             3 => LaunchShape::Widen { processors: first, usual_threads: second, threads_on_each: third },
             6 => LaunchShape::Fill {
                 processors: first,
-                teams_on_each: second,
+                threads_on_each: second,
                 threads: (third >> 16).max(1),
                 iterations: (third & 0xffff).max(1),
             },
@@ -144,7 +145,12 @@ mod tests {
                 chases: true,
                 brief_iterations: 1 << 23,
             }),
-            Advice::Shape(LaunchShape::Fill { processors: 9, teams_on_each: 8, threads: 256, iterations: 4 }),
+            Advice::Shape(LaunchShape::Fill {
+                processors: 9,
+                threads_on_each: 8,
+                threads: 256,
+                iterations: 4,
+            }),
         ];
         let image: String = all.iter().map(|advice| advice.symbol("k_l1") + "2next").collect();
         assert_eq!(Advice::in_images([image.as_bytes()]), [("k_l1".into(), all.into())].into());

@@ -31,8 +31,8 @@ pub fn set_geometry(launch: &Launch, shape: LaunchShape) {
     let (applies, advised) = match shape {
         LaunchShape::Grid(grid) => request.grid(&b, grid, b.or(teams, threads)),
         LaunchShape::GridOfLoneThreads(grid) => request.grid(&b, grid, teams),
-        LaunchShape::Fill { processors, teams_on_each, threads, iterations } => {
-            request.fill(&b, on_all(processors, teams_on_each), threads.into(), iterations.into())
+        LaunchShape::Fill { processors, threads_on_each, threads, iterations } => {
+            request.fill(&b, on_all(processors, threads_on_each), threads.into(), iterations.into())
         }
         LaunchShape::SpreadOut { processors } => request.spread_out(&b, on_all(processors, 1)),
         LaunchShape::Widen { processors, usual_threads, threads_on_each } => {
@@ -60,10 +60,15 @@ impl Request {
         (b.and(b.is_zero(named), b.ult(b.i64(fewest), teams)), [teams, b.i64(grid.threads.into())])
     }
 
-    fn fill(&self, b: &Builder, full_load: Value, threads: u64, iterations: u64) -> Choice {
-        let [one_each, most_each] = [threads, threads * iterations].map(|each| self.teams_of(b, b.i64(each)));
-        let is_open = b.is_zero(b.or(self.teams, self.threads));
-        (b.and(is_open, b.ult(full_load, one_each)), [b.umax(most_each, full_load), b.i64(0)])
+    fn fill(&self, b: &Builder, all_threads: Value, usual_threads: u64, iterations: u64) -> Choice {
+        // No number wraps, and so gets the usual one.
+        let threads = b.add(b.umin(b.sub(self.threads, b.i64(1)), b.i64(usual_threads - 1)), b.i64(1));
+        let [one_each, most_each] = [1, iterations].map(|each| self.teams_of(b, b.mul(threads, b.i64(each))));
+        let full_load = b.udiv(all_threads, threads);
+        // libomptarget's own choice is right for short loops, until its cap.
+        let applies =
+            b.and(b.is_zero(self.teams), b.ult(b.umin(full_load, b.i64(STOCK_MOST_TEAMS)), one_each));
+        (applies, [b.umax(most_each, b.umin(full_load, one_each)), self.threads])
     }
 
     fn spread_out(&self, b: &Builder, teams: Value) -> Choice {

@@ -38,7 +38,7 @@ pub fn finish(module: Module, options: &Options) -> bool {
         let (function, configuration) = (kernel.function, kernel.configuration);
         let Some(planned) = take_registers(function) else { continue };
         changed = true;
-        let card = Card::of(&architecture_of(function));
+        let card = cost::with_registers(Card::of(&architecture_of(function)), planned);
         overlap::overlap_loads(function, &card);
         extremes::read_before_updating(function, &card);
         if !has_register_limits(module) {

@@ -61,6 +61,9 @@ pub struct LoopTuning {
 #[derive(Clone, Debug)]
 pub struct LaunchTuning {
     pub block_size: u32,
+    /// Threads get more than one iteration that is not light only beyond so many full loads of the card, since fewer
+    /// of them run at once and the last round is seldom full.
+    pub heavy_rounds: u32,
     /// Iterations for each thread if they hold no loop. They share its set-up, and start their loads together.
     pub short_iterations: u32,
     /// A light body that loads more does not fit the fewest registers.
@@ -185,9 +188,9 @@ const NVIDIA: Card = Card {
         brief_iterations: 1 << 22,
         small_body: 40,
         short_unrolling: 4,
-        bytes_in_flight: 128,
+        bytes_in_flight: 64,
         most_iterations_in_flight: 4,
-        most_interleaved_instructions: 600,
+        most_interleaved_instructions: 240,
         shortest_shared_row: 120,
         near_bytes: 32,
         contended_bytes: 4096,
@@ -195,6 +198,7 @@ const NVIDIA: Card = Card {
     },
     launch: LaunchTuning {
         block_size: 256,
+        heavy_rounds: 4,
         short_iterations: 4,
         light_loaded_bytes: 64,
         most_teams_with_loops: 8192,

@@ -10,8 +10,10 @@ mod offload_binary;
 mod options;
 mod profile;
 mod report;
+mod shell;
 mod sim;
 mod stdout;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -26,6 +28,7 @@ enum Command {
     Sim(sim::Arguments),
     Report(report::Arguments),
     Profile(profile::Arguments),
+    Tune(tune::Arguments),
     Bisect(bisect::Arguments),
     Extract(extract::Arguments),
     Replay(extract::replay::Arguments),
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         Command::Sim(arguments) => sim::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Profile(arguments) => profile::run(arguments),
+        Command::Tune(arguments) => tune::run(arguments),
         Command::Bisect(arguments) => bisect::run(arguments),
         Command::Extract(arguments) => extract::run(arguments),
         Command::Replay(arguments) => extract::replay::run(arguments),

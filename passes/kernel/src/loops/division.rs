@@ -4,7 +4,7 @@
 //! again is multiplied instead: for `x` and `d` below `2^w` and `m = (2^w - 1) / d`, the high half of
 //! `x * m` is `x / d` or one less, which one comparison corrects.
 
-use super::quotient::{divide, split};
+use super::quotient::{divide, split, split_if};
 use ompforge_llvm::{Builder, Expression, Loop, Op, Type, Value, reachable};
 use ompforge_openmp::collapse::{divisions_of, is_signed, subtractions_of_multiple};
 
@@ -31,7 +31,8 @@ struct Divisor {
 }
 
 /// Covers `counter` and remainders of it. Returns whether it found any division.
-pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
+/// Unless `repeats`, no thread has a second iteration, and none prepares for one.
+pub fn replace(shape: &Loop, counter: Value, fits_signed: bool, repeats: Value) -> bool {
     let Some(step) = step_of(shape, counter) else { return false };
     let mut pending = vec![Dividend { written: counter, narrow: counter, fits_signed, bound: None }];
     let mut replaced = false;
@@ -44,7 +45,7 @@ pub fn replace(shape: &Loop, counter: Value, fits_signed: bool) -> bool {
             let before = Builder::before(shape.entering.terminator());
             let Some(divisor) = Divisor::of(&before, division, shape) else { continue };
             let (quotient, remainder) = match dividend.written == counter {
-                true => carry_along(&before, shape, counter, step, &divisor),
+                true => carry_along(&before, shape, counter, [step, repeats], &divisor),
                 false => multiply(&before, &Builder::before(division), dividend, &divisor),
             };
             pending.extend(substitute(
@@ -92,15 +93,16 @@ fn carry_along(
     before: &Builder,
     shape: &Loop,
     counter: Value,
-    step: Value,
+    [step, repeats]: [Value; 2],
     divisor: &Divisor,
 ) -> (Value, Value) {
     let first = counter.incoming_from(shape.entering).expect("a header phi");
-    let [(first_quotient, first_remainder), (quotient_step, remainder_step)] = [first, step].map(|value| {
-        let (quotient, remainder) =
-            split(before, before.resize(value, divisor.magnitude.ty()), divisor.magnitude);
+    let parts = |(quotient, remainder)| {
         (before.mul(quotient, divisor.sign), before.resize(remainder, divisor.carried_type))
-    });
+    };
+    let [first, step] = [first, step].map(|value| before.resize(value, divisor.magnitude.ty()));
+    let (first_quotient, first_remainder) = parts(split(before, first, divisor.magnitude));
+    let (quotient_step, remainder_step) = parts(split_if(before, repeats, step, divisor.magnitude));
     let carrying_step = before.add(quotient_step, divisor.sign);
     // Comparing with what is left cannot wrap, as adding first could.
     let room = before.sub(before.resize(divisor.magnitude, divisor.carried_type), remainder_step);

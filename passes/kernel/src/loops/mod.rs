@@ -108,6 +108,7 @@ fn deal(
     let in_groups =
         |threads: [Value; 2]| threads.map(|each| groups.map_or(each, |lanes| lanes.in_groups(&b, each)));
     let edited = || body.expect("the plan edits only loops that have one");
+    let mut repeats = b.bool(true);
     match (strategy, it.schedule.chunk_size()) {
         (Strategy::FusedOuter(fusion, dealing), _) => {
             let region = model.loops[fusion.inner()].place.active_region();
@@ -129,6 +130,7 @@ fn deal(
                 let text = "loop order changed, so that neighbouring threads touch neighbouring elements";
                 rewrite.made("OF115", it.start, text);
             }
+            repeats = b.ule(progression[1], b.widen(range.last));
             stride_loop::stride(&b, slots, edited(), &range, progression, unroll);
             if interleave.is_some() {
                 unrolling::note_independent_iterations(edited().shape.latch.terminator());
@@ -159,7 +161,7 @@ fn deal(
             bounds::blocks(&b, slots, &range, member, members)
         }
     }
-    if body.is_some_and(|body| division::replace(&body.shape, body.counter, it.signed)) {
+    if body.is_some_and(|body| division::replace(&body.shape, body.counter, it.signed, repeats)) {
         rewrite.made("OF111", it.start, "divisions of the loop counter moved out of the loop");
     }
 }

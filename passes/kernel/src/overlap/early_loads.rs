@@ -21,7 +21,10 @@ pub fn move_up_in_all_loops(function: Function, card: &Card) -> usize {
     let (dominators, aliases) = (Dominators::of(function), Aliases::default());
     let move_up = |it: &Loop| {
         let found = EarlyLoads::of(it, &dominators, card, |writer, load| aliases.may_change(writer, load));
-        found.move_up();
+        // Without a store in the way, the back end knows better what its registers allow.
+        if found.past_stores > 0 {
+            found.move_up();
+        }
         found.past_stores
     };
     loops(function).iter().filter(|it| is_plain(it)).map(move_up).sum()

@@ -33,10 +33,10 @@ pub fn add_version_for_pointers(kernel: &Kernel, card: &Card) -> Vec<Value> {
         && stack.is_some_and(|bytes| bytes <= card.memory.largest_replica);
     let region = kernel.region_parameters();
     let weighed = if is_small { weighed_accesses(function) } else { Vec::new() };
-    let is_in_a_loop =
-        |parameter: Value| weighed.iter().any(|&(_, origin, weight)| origin == parameter && weight > 1);
+    // A reduction's variable is only read and written once, and may share a mailbox with others.
+    let is_busy = |parameter: Value| weight_of(parameter, &weighed) > 2;
     let used: Vec<usize> = (0..parameters.len())
-        .filter(|&each| region.contains(&parameters[each]) && is_in_a_loop(parameters[each]))
+        .filter(|&each| region.contains(&parameters[each]) && is_busy(parameters[each]))
         .collect();
     if used.is_empty() {
         return Vec::new();
@@ -79,24 +79,44 @@ fn specialize(kernel: Function, facts: &Facts, card: &Card) -> (Function, Costs)
     let copy = kernel.duplicate();
     let (parameters, accesses) = (copy.parameters(), weighed_accesses(copy));
     let through = |&number: &usize| {
-        accesses.iter().filter(|each| each.1 == parameters[number]).map(|each| each.0).collect()
+        accesses
+            .iter()
+            .filter(|each| each.parameter == parameters[number])
+            .map(|each| each.instruction)
+            .collect()
     };
     Aliases::separate(&facts.separate.iter().map(through).collect::<Vec<_>>());
     facts.aligned.iter().for_each(|&number| copy.align_parameter(number, WIDEST_ACCESS));
     copy.run_passes(USE_FACTS);
     let (early_loads, accesses) = (early_loads::move_up_in_all_loops(copy, card), weighed_accesses(copy));
-    let total =
-        |parameter: &Value| accesses.iter().filter(|each| each.1 == *parameter).map(|each| each.2).sum();
-    (copy, Costs { accesses: parameters.iter().map(total).collect(), early_loads })
+    (
+        copy,
+        Costs { accesses: parameters.iter().map(|&each| weight_of(each, &accesses)).collect(), early_loads },
+    )
 }
 
-/// The plain loads and stores through one parameter, each with that parameter and a weight that grows with its loops.
-fn weighed_accesses(function: Function) -> Vec<(Value, Value, u64)> {
+/// A plain load or store through one parameter.
+struct Access {
+    instruction: Value,
+    parameter: Value,
+    /// It grows with the loops around it.
+    weight: u64,
+}
+
+fn weight_of(parameter: Value, accesses: &[Access]) -> u64 {
+    accesses.iter().filter(|each| each.parameter == parameter).map(|each| each.weight).sum()
+}
+
+fn weighed_accesses(function: Function) -> Vec<Access> {
     let loops = loops(function);
     let weigh = |access: Value| {
         let [origin] = origins(access.address()?)[..] else { return None };
         let depth = loops.iter().filter(|it| it.defines(access)).count().min(8);
-        origin.is_argument().then_some((access, origin, 1 << (3 * depth)))
+        origin.is_argument().then_some(Access {
+            instruction: access,
+            parameter: origin,
+            weight: 1 << (3 * depth),
+        })
     };
     let is_plain = |each: &Value| matches!(each.op(), Some(Op::Load | Op::Store)) && !each.is_ordered();
     function.instructions_where(is_plain).into_iter().filter_map(weigh).collect()

@@ -35,26 +35,29 @@ pub fn of_combined_construct(
     let (processors, is_short) = (card.processors, body.is_some_and(|body| !spreads && !body.has_inner_loop));
     let full_load =
         record_bytes.zip(registers).map(|(bytes, registers)| one_full_load(card, bytes, registers));
+    let (block, more_teams) = (freedom::to_resize_combined(kernel), freedom::to_add_combined_teams(kernel));
+    let is_light = body.is_some_and(|body| bodies::is_light(body.weight_without_math, card));
     let grid = match record_bytes {
-        Some(_) => full_load.map(LaunchShape::Grid),
+        Some(_) => full_load.filter(|_| block.is_some()).map(LaunchShape::Grid),
         None if is_short => Some(LaunchShape::Fill {
             processors,
-            threads: tuning.block_size,
-            teams_on_each: card.threads_per_processor / tuning.block_size,
+            threads: if block.is_some() { tuning.block_size } else { kernel.configuration.largest_team() },
+            threads_on_each: card.threads_per_processor * if is_light { 1 } else { tuning.heavy_rounds },
             iterations: tuning.short_iterations,
         }),
-        None => Some(LaunchShape::Grid(Grid {
-            threads: 0,
-            iterations_per_team: tuning.block_size,
-            most_teams: tuning.most_teams_with_loops,
-        })),
+        // A grid is made for its block size.
+        None => block.map(|_| {
+            LaunchShape::Grid(Grid {
+                threads: 0,
+                iterations_per_team: tuning.block_size,
+                most_teams: tuning.most_teams_with_loops,
+            })
+        }),
     };
     let size = full_load.map_or(0, |grid| grid.threads).max(tuning.block_size);
-    let (block, more_teams) = (freedom::to_resize_combined(kernel), freedom::to_add_combined_teams(kernel));
     Launch {
         block: block.map(|permission| (permission, size)),
-        // A grid is made for its block size.
-        grid: block.and(more_teams).zip(grid),
+        grid: more_teams.zip(grid),
         spread_out: more_teams.zip(spreads.then_some(processors)),
         ..launch
     }

@@ -20,4 +20,4 @@ pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};
 pub use records::is_long;
 pub use reductions::{RecordTooLarge, plan_reductions};
-pub use registers::revise_registers;
+pub use registers::{revise_registers, with_registers};

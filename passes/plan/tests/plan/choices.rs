@@ -38,7 +38,7 @@ fn a_sum_fills_the_card_once_and_no_team_waits() {
 #[test]
 fn iterations_overlap_while_their_loads_and_code_stay_small() {
     let card = Card::of(&Architecture::new(Vendor::Nvidia, "sm_90", ""));
-    let counts = [(0, 9), (4, 9), (32, 9), (40, 9), (72, 9), (8, 200), (8, 400)]
+    let counts = [(0, 9), (4, 9), (16, 9), (20, 9), (36, 9), (8, 100), (8, 200)]
         .map(|(bytes, instructions)| cost::iterations_in_flight(bytes, instructions, &card));
     assert_eq!(counts, [None, Some(4), Some(4), Some(2), None, Some(2), None]);
 }

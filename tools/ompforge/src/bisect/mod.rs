@@ -7,7 +7,6 @@ mod arguments;
 mod evidence;
 mod passes;
 mod search;
-pub mod shell;
 mod trial;
 
 use std::collections::HashMap;
@@ -18,6 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ompforge_abi::symbol::Origin;
 use ompforge_options::probe::{self, Plan};
 
+use crate::shell;
 pub use arguments::Arguments;
 use passes::PassRun;
 use search::Verdict;

@@ -9,7 +9,7 @@ use ompforge_options::probe::Plan;
 use tempfile::TempDir;
 
 use super::arguments::Arguments;
-use super::shell;
+use crate::shell;
 
 /// As for `git bisect run`.
 const CANNOT_TELL: i32 = 125;

@@ -11,8 +11,8 @@ use ompforge_options::probe;
 use tempfile::TempDir;
 
 use super::listing::listed;
-use crate::bisect::shell;
 use crate::clang::joined;
+use crate::shell;
 
 /// Lists that would keep every other kernel's data alive.
 const KEEP_LISTS: [&str; 4] =

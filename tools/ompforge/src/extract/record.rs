@@ -9,8 +9,8 @@ use ompforge_options::COPY_RESULTS_VARIABLE;
 use ompforge_replay::recording::{self, Request};
 
 use super::listing::listed;
-use crate::bisect::shell;
 use crate::installation;
+use crate::shell;
 
 /// Leaves a recording of the `launch`th launch of `kernel` in `output`.
 pub fn record(run: &str, kernel: &str, launch: u64, output: &Path) -> Result<()> {

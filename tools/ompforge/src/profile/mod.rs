@@ -11,15 +11,18 @@ mod text;
 mod trace;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::stdout::print;
-use output::Output;
-use regions::Profile;
 use sources::Sources;
+
+pub use output::Output;
+pub use regions::{Profile, Region};
+pub use text::time;
 
 const LEGEND: &str = "\
 Columns:
@@ -62,20 +65,25 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return print(&text::changes(&load(old)?, &load(new)?)?).map(|()| ExitCode::SUCCESS);
     }
     // A long run should not be lost to a misspelt path.
-    let mut taken = Vec::from_iter(
-        which::which(&arguments.command[0]).ok().and_then(|program| program.canonicalize().ok()),
-    );
+    let mut taken = Output::program(&arguments.command);
     let outputs = [&arguments.json, &arguments.trace, &arguments.html]
         .map(|path| path.as_deref().map(|path| Output::open(path, &mut taken)));
     let [json, trace, html] = outputs.map(Option::transpose);
     let (json, trace, html) = (json?, trace?, html?);
     let sources = Sources::under(&arguments.source)?;
 
-    let run = record::run(&arguments.command)?;
-    let profile = summary::summarize(&run, &sources);
+    let run = record::run(&arguments.command, None)?;
+    let profile = summary::summarize(&run, Some(&sources));
     print(&text::table(&profile)?)?;
     json.map_or(Ok(()), |file| file.save(|out| Ok(writeln!(out, "{:#}", serde_json::to_value(&profile)?)?)))?;
     trace.map_or(Ok(()), |file| file.save(|out| trace::write(out, &run)))?;
     html.map_or(Ok(()), |file| file.save(|out| Ok(html::write(out, &profile)?)))?;
     Ok(run.exit_code())
+}
+
+/// Of a run that reads no input, writes to `output`, and must succeed.
+pub fn of_quiet_run(command: &[OsString], output: File) -> Result<Profile> {
+    let run = record::run(command, Some(output))?;
+    ensure!(run.status.success(), "the program fails ({})", run.status);
+    Ok(summary::summarize(&run, None))
 }

@@ -1,5 +1,6 @@
 //! A file to be saved. What is there stays until the new contents are whole.
 
+use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io::{BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -15,6 +16,11 @@ pub struct Output {
 }
 
 impl Output {
+    /// The file that a command runs, which no output may take.
+    pub fn program(command: &[OsString]) -> Vec<PathBuf> {
+        Vec::from_iter(which::which(&command[0]).ok().and_then(|program| program.canonicalize().ok()))
+    }
+
     /// It may not be among the `taken` files, and joins them.
     pub fn open(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Output> {
         let mut open = || {

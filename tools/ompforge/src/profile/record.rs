@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -18,7 +18,7 @@ const CUPTI: &str = "libcupti.so";
 pub struct Run {
     pub command: Vec<String>,
     pub wall_time: Duration,
-    status: ExitStatus,
+    pub status: ExitStatus,
     /// Those that used the GPU.
     pub processes: Vec<Events>,
 }
@@ -30,7 +30,8 @@ impl Run {
     }
 }
 
-pub fn run(command: &[OsString]) -> Result<Run> {
+/// With a file for its `output`, the program has no input either.
+pub fn run(command: &[OsString], output: Option<fs::File>) -> Result<Run> {
     let installed = installation::library_dir()?.join(PROFILER);
     ensure!(installed.is_file(), "the profiler is not installed: {} does not exist", installed.display());
     let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
@@ -43,6 +44,9 @@ pub fn run(command: &[OsString]) -> Result<Run> {
     let mut program = Command::new(&command[0]);
     program.args(&command[1..]).env("LD_PRELOAD", preloaded.collect::<Vec<OsString>>().join(":".as_ref()));
     program.env("CUDA_INJECTION64_PATH", &profiler).env(FOLDER_VARIABLE, folder).env(CUPTI_VARIABLE, cupti());
+    if let Some(file) = output {
+        program.stdin(Stdio::null()).stdout(file);
+    }
     // Ctrl-C reaches the program too, which may handle it and still end well.
     signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
     let start = Instant::now();

@@ -34,13 +34,13 @@ struct Totals {
     longest: BTreeMap<Key, u64>,
 }
 
-pub fn summarize(run: &Run, sources: &Sources) -> Profile {
+pub fn summarize(run: &Run, sources: Option<&Sources>) -> Profile {
     let mut totals = Totals::default();
     run.processes.iter().for_each(|events| totals.add(events));
     let adviser = Adviser::read(run.processes.iter().flat_map(|events| &events.objects).map(Path::new));
     let mut regions: Vec<Region> = totals.regions.into_values().collect();
     for region in &mut regions {
-        region.file = region.file.take().or_else(|| sources.file_of(region.kernel.as_deref()?));
+        region.file = region.file.take().or_else(|| sources?.file_of(region.kernel.as_deref()?));
         region.advice = adviser.about(region);
     }
     regions.sort_by(|one, other| other.cost().total_cmp(&one.cost()));
