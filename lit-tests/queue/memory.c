@@ -28,7 +28,7 @@ __attribute__((noinline)) static void set_mapped(int *cell, int value) { LOOP ce
 struct pair { int first, second; };
 __attribute__((noinline)) static void set_routed(int *cell, int value) {
   struct pair pair = {value, 0};
-#pragma omp target teams distribute parallel for is_device_ptr(cell) map(to : pair)
+#pragma omp target teams distribute parallel for is_device_ptr(cell) map(always, to : pair)
   for (int i = 0; i < 1; i++)
     cell[i] = pair.first;
 }

@@ -4,6 +4,7 @@ use ompforge_abi::Abi;
 use ompforge_abi::host::{MapType, RECORD_VARIABLE, SIMULATOR_PREFIX};
 use ompforge_abi::queueing::{
     MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE, SEPARATE_BIT, SEPARATE_OFFSET,
+    SMALLEST_WATCHED,
 };
 use ompforge_options::{COPY_RESULTS_VARIABLE, NO_QUEUE_VARIABLE};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -45,15 +46,20 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
     ];
     let numbers = [
         ("MAP_ATTACH", MapType::ATTACH),
+        ("MAP_FROM", MapType::FROM),
+        ("MAP_IMPLICIT", MapType::IMPLICIT),
         ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
         ("MAP_LITERAL", MapType::LITERAL),
+        ("MAP_MEMBER_OF", MapType::MEMBER_OF),
         ("MAP_PARAMETER", MapType::PARAMETER),
         ("MAP_PRIVATE", MapType::PRIVATE),
+        ("MAP_TO", MapType::TO),
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
         ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
         ("SCRATCH_FIELDS_OFFSET", abi.configuration.scratch_offset),
         ("SEPARATE_BIT", SEPARATE_BIT),
         ("SEPARATE_OFFSET", SEPARATE_OFFSET),
+        ("SMALLEST_WATCHED", SMALLEST_WATCHED),
     ];
     let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
     texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))

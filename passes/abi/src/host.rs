@@ -14,6 +14,7 @@ pub const ALLOCATE_TARGET_TASK: Function =
 pub const SUBMIT_TASK: Function = Function { name: "__kmpc_omp_task", signature: "ipip" };
 pub const SUBMIT_TASK_WITH_DEPENDENCES: Function =
     Function { name: "__kmpc_omp_task_with_deps", signature: "ipipipip" };
+pub const MEMSET: Function = Function { name: "omp_target_memset", signature: "ppili" };
 /// Among a task's flags.
 pub const TIED_TASK: i64 = 1;
 pub const THREAD_NUMBER: &str = "__kmpc_global_thread_num";
@@ -57,14 +58,17 @@ pub const POOLED_BYTES: u64 = 8192;
 pub struct MapType(pub u64);
 
 impl MapType {
-    const TO_AND_FROM: u64 = 3;
+    pub const TO: u64 = 1;
+    pub const FROM: u64 = 2;
+    const TO_AND_FROM: u64 = MapType::TO | MapType::FROM;
     pub const PARAMETER: u64 = 0x20;
     pub const PRIVATE: u64 = 0x80;
     pub const LITERAL: u64 = 0x100;
-    const IMPLICIT: u64 = 0x200;
+    pub const IMPLICIT: u64 = 0x200;
     const CLOSE_PRESENT_AND_HOLD: u64 = 0x3400;
     pub const ATTACH: u64 = 0x4000;
     const PARENT_SHIFT: u32 = 48;
+    pub const MEMBER_OF: u64 = u64::MAX << MapType::PARENT_SHIFT;
 
     /// With only these bits, an entry whose data is on the device allocates, copies and attaches nothing.
     pub const INERT_IF_PRESENT: u64 = MapType::TO_AND_FROM
@@ -72,13 +76,18 @@ impl MapType {
         | MapType::LITERAL
         | MapType::IMPLICIT
         | MapType::CLOSE_PRESENT_AND_HOLD
-        | u64::MAX << MapType::PARENT_SHIFT;
+        | MapType::MEMBER_OF;
 
     /// The kernel gets the entry's base as it is.
     pub const BY_VALUE: MapType = MapType(MapType::LITERAL | MapType::PARAMETER);
 
     pub fn is_parameter(self) -> bool {
         self.0 & MapType::PARAMETER != 0
+    }
+
+    /// Whether it copies its section in either direction, if that is not on the device.
+    pub fn copies(self) -> bool {
+        self.0 & MapType::TO_AND_FROM != 0 && self.0 & (MapType::PRIVATE | MapType::LITERAL) == 0
     }
 
     /// Whether this is a parameter with `map(tofrom)` and no modifier.

@@ -16,6 +16,8 @@ pub const MARK_OF_DEPENDENT: u32 = 1;
 /// Where those parameters follow the mark, as bits.
 pub const SEPARATE_OFFSET: u64 = 8;
 pub const SEPARATE_BIT: u64 = 1;
+/// From this size on, the host says when it touches what stays on the device between regions.
+pub const SMALLEST_WATCHED: u64 = 1024;
 pub const MOST_REGION_PARAMETERS: usize = 63;
 
 /// A kernel that touches nothing but memory, and waits for nobody outside it.

@@ -25,6 +25,8 @@ struct kernel {
   // Whether it waits for the kernel before it by itself, so that the driver may start it early.
   bool is_dependent;
   bool needs_scratch, fits_scratch;
+  // When it was last launched, by the count of its thread's drains.
+  uint64_t last_drain;
   unsigned shape_count;
   struct shape shapes[8];
   char label[];

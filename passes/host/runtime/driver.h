@@ -69,9 +69,11 @@ struct graph_edge {
   X(allocate, cuMemAlloc_v2, uint64_t *address, size_t bytes)                                                          \
   X(allocate_pinned, cuMemHostAlloc, void **address, size_t bytes, unsigned flags)                                     \
   X(allocate_managed, cuMemAllocManaged, uint64_t *address, size_t bytes, unsigned flags)                              \
+  X(free_memory, cuMemGetInfo_v2, size_t *available, size_t *total)                                                    \
   X(free, cuMemFree_v2, uint64_t address)                                                                              \
   X(upload, cuMemcpyHtoDAsync_v2, uint64_t to, const void *from, size_t bytes, void *stream)                           \
   X(copy, cuMemcpyDtoDAsync_v2, uint64_t to, uint64_t from, size_t bytes, void *stream)                                \
+  X(fill, cuMemsetD8Async, uint64_t start, uint8_t value, size_t bytes, void *stream)                                  \
   X(copy_to_peer, cuMemcpyPeerAsync, uint64_t to, void *, uint64_t from, void *, size_t bytes, void *stream)           \
   X(module_of, cuFuncGetModule, void **module, void *function)                                                         \
   X(find_variable, cuModuleGetGlobal_v2, uint64_t *address, size_t *bytes, void *module, const char *name)             \

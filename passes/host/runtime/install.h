@@ -49,7 +49,8 @@ static void install_queue(const struct process *process) {
       {driver.allocate_host, count_and_allocate_host},
       {driver.allocate_managed, count_and_allocate_managed},
   };
-  static const struct service own = {launch_region, launch_task, drain_unless_inside, note_mailbox, stop};
+  static const struct service own = {launch_region,  launch_task,  drain_unless_inside, touch_unless_inside,
+                                     fill_on_device, note_mailbox, stop};
   exposure.has_other_clients = may_have_other_clients(process);
   report_wait = exported_function(&process->profiler, "ompforge_profile_wait");
   if (replace(replacements, COUNT(replacements), &process->offload))

@@ -4,7 +4,7 @@
 // - *Routed*: libomptarget maps its data and launches it, but on the queue.
 // - *Direct*: its data is on the device and its shape is known, so the runtime launches it alone.
 #pragma once
-#include "routing.h"
+#include "held.h"
 #include "scratch.h"
 
 enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
@@ -37,12 +37,24 @@ static void drain_thread(void) {
   entered = NULL;
 }
 
+// From 1, so that no new kernel seems to have run since the last.
+static _Thread_local uint64_t drains = 1;
+
 static void drain_unless_inside(enum observer observer) {
   if (!enter_once(&is_inside))
     return;
   brief_tasks.have_held_up |= pending && brief_tasks.queued && observer != TASKWAIT;
-  brief_tasks.queued = 0;
+  brief_tasks.queued = 0, drains++;
+  wait_for_pending();
+  release_all();
   drain_thread();
+  leave(&is_inside);
+}
+
+static void touch_unless_inside(uintptr_t start, uint64_t bytes, bool writes) {
+  if (!held.count || !enter_once(&is_inside))
+    return;
+  release_touched((struct section){start, bytes}, writes);
   leave(&is_inside);
 }
 
@@ -216,18 +228,40 @@ static bool resolve(struct request *request) {
 
 static bool is_gpu(int64_t device) { return device >= 0 && device < omp_get_num_devices(); }
 
+static bool hold_and_launch(const struct request *request, struct kernel *kernel, bool takes_small) {
+  bool has_more = hold(request, kernel, takes_small);
+  struct writes writes = writes_of(request);
+  bool has_run = kernel ? (has_more && launch_directly(request, kernel)) || launch_routed(request, kernel)
+                        : launch_and_learn(request);
+  if (has_run)
+    note_newer(kernel_of(request) ? writes.if_known : writes.at_most);
+  return has_run;
+}
+
 static bool launch_resolved(const struct request *request) {
   struct kernel *kernel = kernel_of(request);
-  if (!kernel)
-    return is_gpu(request->device) && launch_and_learn(request);
-  enter(kernel->queue);
-  return launch_directly(request, kernel) || launch_routed(request, kernel);
+  if (!kernel && !is_gpu(request->device))
+    return false;
+  if (held.count)
+    release_in_the_way(request, kernel);
+  // Small maps are worth holding only in a row of launches with no drain between them.
+  bool is_in_a_row = kernel && __atomic_exchange_n(&kernel->last_drain, drains, __ATOMIC_RELAXED) == drains;
+  if (kernel) {
+    enter(kernel->queue);
+    refresh_small(request, kernel->queue);
+    uint32_t written = writes_of(request).if_known;
+    if (launch_directly(request, kernel))
+      return note_newer(written), true;
+  }
+  return hold_and_launch(request, kernel, is_in_a_row);
 }
 
 static bool launch_region(struct request *request) {
   if (!enter_once(&is_inside))
     return false;
   bool has_run = !(request->arguments->flags & NO_WAIT) && resolve(request) && launch_resolved(request);
+  if (!request->keeps_maps)
+    release_large();
   brief_tasks.queued = has_run ? 0 : brief_tasks.queued;
   leave(&is_inside);
   return has_run;
@@ -258,6 +292,8 @@ static bool launch_task(struct request *request) {
   bool is_welcome = is_instant || (!brief_tasks.have_held_up && brief_tasks.queued < MOST_BRIEF_TASKS);
   if (!is_welcome || !is_brief(request) || !enter_once(&is_inside))
     return false;
+  release_all();
+  request->keeps_maps = false;
   bool has_run = resolve(request) && launch_if_present(request);
   brief_tasks.queued += has_run && !is_instant;
   leave(&is_inside);

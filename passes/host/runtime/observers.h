@@ -71,6 +71,19 @@ void before_call(bool (*marker)(const void *callee), const void *callee) {
     drain();
 }
 
+// Comes before an access to memory between regions that keep their arrays on the device; see held.h.
+void touch(uintptr_t start, uint64_t bytes, int32_t writes) {
+  if (!host_thread.is_watched || !host_thread.patience)
+    return drain();
+  if (!enter_once(&host_thread.is_busy))
+    return;
+  host_thread.patience--;
+  service->touch(start, bytes, writes);
+  leave(&host_thread.is_busy);
+}
+
+void release_arrays(void) { touch(0, -1, true); }
+
 // Asked once, on entry to a function.
 int32_t caller_drains(void) {
   bool does = host_thread.caller_drains;
@@ -83,10 +96,16 @@ static void note_launch(void) {
   host_thread.patience = PATIENCE;
 }
 
+// Comes before a call that may leave arrays on the device, so that even the first one gets a promise.
+void expect_launch(void) {
+  if (service && !host_thread.is_busy)
+    note_launch();
+}
+
 // Returns whether the region is taken care of. If not, the caller hands it to libomptarget.
 int32_t launch(struct site *site, void *place, int64_t device, int32_t teams, int32_t threads, void *region,
-               struct arguments *arguments) {
-  struct request request = {site, place, device, teams, threads, region, arguments};
+               struct arguments *arguments, int32_t keeps_maps) {
+  struct request request = {site, place, device, teams, threads, region, arguments, keeps_maps};
   if (!service || !enter_once(&host_thread.is_busy))
     return false;
   bool is_on_trial = host_thread.task == ON_TRIAL;

@@ -31,6 +31,9 @@ struct passage {
 
 static _Thread_local struct passage *passage;
 
+// Whether libomptarget is mapping or unmapping for held.h.
+static _Thread_local bool is_holding;
+
 // That of the context which libomptarget has last set.
 static _Thread_local struct queue *current;
 
@@ -71,9 +74,9 @@ static void free_uploads(void) {
   uploads.bytes = NULL, uploads.used = 0;
 }
 
-static const void *keep_for_upload(const void *from, size_t bytes) {
+static const void *keep_for_upload(struct queue *queue, const void *from, size_t bytes) {
   if (uploads.used + bytes > UPLOAD_ROOM)
-    wait_for(route()), uploads.used = 0;
+    wait_for(queue), uploads.used = 0;
   if (!uploads.bytes)
     uploads.bytes = allocate_uncleared(UPLOAD_ROOM);
   uploads.used += bytes;
@@ -88,7 +91,7 @@ static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
     return own_status(status);
   // The source may be the device's own memory, or memory that it is still writing.
   if (route() && bytes <= LARGEST_QUEUED_UPLOAD && is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)from))
-    from = keep_for_upload(from, bytes);
+    from = keep_for_upload(route(), from, bytes);
   else if (route())
     passage->must_wait = true;
   return own_status(driver.upload(to, from, bytes, routed(stream)));
@@ -137,8 +140,14 @@ static int synchronize(void *stream) {
   return 0;
 }
 
+static bool fill_on_device(uint64_t start, uint8_t value, uint64_t bytes) {
+  return current && current->signals && is_memory_of_type(DEVICE_MEMORY, start) &&
+         !driver.fill(start, value, bytes, current->stream) && !poll_and_synchronize(current->stream);
+}
+
 static int allocate_on_device(uint64_t *address, size_t bytes) {
-  return own_status(current ? allocate_pooled(current, address, bytes, passage, route() == current) : driver.allocate(address, bytes));
+  return own_status(current ? allocate_pooled(current, address, bytes, passage || is_holding, route() == current)
+                            : driver.allocate(address, bytes));
 }
 
 static int free_when_unused(uint64_t address) {

@@ -25,6 +25,8 @@ struct request {
   int32_t teams, threads;
   void *region;
   struct arguments *arguments;
+  // Whether the host will say when it touches memory, so that arrays may stay on the device.
+  bool keeps_maps;
 };
 
 enum observer { ANY_OBSERVER, TASKWAIT };
@@ -36,6 +38,10 @@ struct service {
   bool (*launch_task)(struct request *request);
   // Waits for this thread's queued work. Anything may have happened by its next launch.
   void (*drain)(enum observer);
+  // The host is about to read or write these bytes.
+  void (*touch)(uintptr_t start, uint64_t bytes, bool writes);
+  // Returns whether it has set these bytes, which must lie on the device that this thread has just used.
+  bool (*fill)(uint64_t start, uint8_t value, uint64_t bytes);
   void (*note_mailbox)(void);
   void (*stop)(void);
 };

@@ -46,8 +46,9 @@ int omp_target_is_present(const void *address, int device);
 void *omp_get_mapped_ptr(const void *address, int device);
 void *llvm_omp_target_alloc_host(size_t bytes, int device);
 int __tgt_target_kernel(void *place, int64_t device, int32_t teams, int32_t threads, void *region, struct arguments *);
-void __tgt_target_data_update_mapper(void *place, int64_t device, int32_t count, void *bases, void *starts,
-                                     void *sizes, void *types, void *names, void *mappers);
+typedef void data_call(void *place, int64_t device, int32_t count, void *bases, void *starts, void *sizes, void *types,
+                       void *names, void *mappers);
+data_call __tgt_target_data_begin_mapper, __tgt_target_data_end_mapper, __tgt_target_data_update_mapper;
 
 static void *allocate_uncleared(size_t bytes) {
   void *memory = malloc(bytes);

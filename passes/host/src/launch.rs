@@ -1,6 +1,7 @@
 //! The host's side of a kernel: the call that launches it, and the variables that it maps.
 
 use ompforge_abi::host::{LAUNCH, MapType, NO_WAIT};
+use ompforge_abi::queueing::SMALLEST_WATCHED;
 use ompforge_abi::symbol::kernel_of_region_id;
 use ompforge_abi::{Abi, LaunchArguments};
 use ompforge_llvm::{Builder, LLVM_VERSION, Module, Op, Value};
@@ -63,6 +64,17 @@ impl Launch {
     pub fn is_task_without_copies(&self) -> bool {
         let is_inert = |maps: Vec<MapType>| maps.iter().all(|each| each.is_inert_if_present());
         self.waits() == Some(false) && self.maps().is_some_and(is_inert)
+    }
+
+    /// Whether it names data to copy that may be too large to compare.
+    pub fn may_map_arrays(&self) -> bool {
+        let sizes = self.stored(FIELDS.sizes).and_then(|sizes| sizes.as_global()?.fixed_contents());
+        let is_large = |index| {
+            let bytes = sizes.and_then(|sizes| sizes.element(index)?.as_int());
+            bytes.is_none_or(|bytes| bytes as u64 >= SMALLEST_WATCHED)
+        };
+        self.maps()
+            .is_some_and(|maps| maps.into_iter().zip(0..).any(|(map, index)| map.copies() && is_large(index)))
     }
 
     fn waits(&self) -> Option<bool> {

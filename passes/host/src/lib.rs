@@ -6,6 +6,7 @@ mod advice;
 mod drains;
 mod entries;
 mod geometry;
+mod holds;
 mod launch;
 mod mailbox;
 mod offload;

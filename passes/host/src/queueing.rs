@@ -1,10 +1,10 @@
 //! The host's half of `omp-queue`.
 
-use crate::runtime::{self, LAUNCH};
-use crate::{Offload, drains, entries, mailbox, sites, tasks};
+use crate::runtime::{self, FILL, LAUNCH};
+use crate::{Offload, drains, entries, holds, mailbox, sites, tasks};
 use ompforge_abi::Advice;
-use ompforge_abi::host::IMAGE_PREFIX;
-use ompforge_llvm::{Module, Op};
+use ompforge_abi::host::{IMAGE_PREFIX, MEMSET};
+use ompforge_llvm::{Module, Op, Value};
 
 /// On a module between the two steps.
 const AWAITS_DRAINS: &str = "ompforge.awaits_drains";
@@ -44,8 +44,20 @@ pub fn insert_drains(module: Module) -> bool {
     module.stop_keeping_alive(&[note]);
     note.remove_dead_constants();
     note.erase();
+    drains::copy_inline_launchers(module);
+    holds::insert(module);
     drains::insert(module);
+    fill_on_device(module);
     true
+}
+
+fn fill_on_device(module: Module) {
+    let Some(stock) = module.function(MEMSET.name).filter(|stock| stock.is_declaration()) else { return };
+    let is_plain_call =
+        |user: &Value| user.callee() == Some(stock) && user.signature().eq(MEMSET.signature.chars());
+    for call in stock.value().users().into_iter().filter(|user| user.is_call()).filter(is_plain_call) {
+        call.set_callee(runtime::declare(module, &FILL));
+    }
 }
 
 /// A file with no launch takes part too, since queued work passes through it.

@@ -1,6 +1,6 @@
 //! Calls of the host runtime in `runtime/`, and its way into a module.
 
-use ompforge_abi::host::Function;
+use ompforge_abi::host::{Function, MEMSET};
 use ompforge_llvm::{self as llvm, Builder, Module, Value};
 
 const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.bc"));
@@ -14,12 +14,16 @@ pub const MAILBOX_DEVICE: Function = Function { name: "mailbox_device", signatur
 pub const MAILBOX_SUITS: Function = Function { name: "mailbox_suits", signature: "lpppllpll" };
 pub const MAILBOX_TAKE: Function = Function { name: "mailbox_take", signature: "pll" };
 pub const MAILBOX_RETURN: Function = Function { name: "mailbox_return", signature: "vlp" };
-pub const LAUNCH: Function = Function { name: "launch", signature: "ippliipp" };
+pub const LAUNCH: Function = Function { name: "launch", signature: "ippliippi" };
 pub const TRY_TASK: Function = Function { name: "try_task", signature: "ipippi" };
 pub const COPY_TASK: Function = Function { name: "copy_task", signature: "vppll" };
 pub const STOP_QUEUEING: Function = Function { name: "stop_queueing", signature: "v" };
 pub const DRAIN: Function = Function { name: "drain", signature: "v" };
 pub const DRAIN_FOR_TASKWAIT: Function = Function { name: "drain_for_taskwait", signature: "v" };
+pub const TOUCH: Function = Function { name: "touch", signature: "vpli" };
+pub const RELEASE: Function = Function { name: "release_arrays", signature: "v" };
+pub const FILL: Function = Function { name: "fill", signature: MEMSET.signature };
+pub const EXPECT_LAUNCH: Function = Function { name: "expect_launch", signature: "v" };
 pub const BEFORE_CALL: Function = Function { name: "before_call", signature: "vpp" };
 pub const BEFORE_AWARE_CALL: Function = Function { name: "before_aware_call", signature: "v" };
 pub const CALLER_DRAINS: Function = Function { name: "caller_drains", signature: "i" };
@@ -27,7 +31,7 @@ pub const CALLER_DRAINS: Function = Function { name: "caller_drains", signature:
 /// On a call of libomptarget or libomp that is made only if the runtime declines.
 pub const FALLBACK: &str = "ompforge.fallback";
 
-fn symbol(name: &str) -> String {
+pub fn symbol(name: &str) -> String {
     format!("{PREFIX}{name}")
 }
 
@@ -54,6 +58,10 @@ pub fn is_watched(b: &Builder) -> Value {
         count
     });
     b.not(b.is_zero(b.atomic_load(module.int(32), count.value(), "")))
+}
+
+pub fn reads_watch(instruction: Value) -> bool {
+    instruction.address().is_some_and(|address| address.name() == symbol("watch"))
 }
 
 pub fn is_own(callee: llvm::Function) -> bool {

@@ -13,7 +13,12 @@ pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
     // The kernel may have been renamed since the launch was read.
     let region = call.operand(4).name();
     let kernel = kernel_of_region_id(&region).expect("read before");
-    let arguments = [vec![site(call.module(), kernel, queueable)], call.arguments()].concat();
+    let arguments = [
+        vec![site(call.module(), kernel, queueable)],
+        call.arguments(),
+        vec![b.i32(launch.may_map_arrays().into())],
+    ]
+    .concat();
     let offer = runtime::call(&b, &LAUNCH, &arguments);
     call.set_tag(runtime::FALLBACK, true);
     let declined = |b: &Builder| [b.copy(call)];
@@ -54,11 +59,10 @@ fn site(module: Module, kernel: &str, queueable: Queueable) -> Value {
     module.add_global("queue.site", module.int(64).array_constant(&words), 0).value()
 }
 
-/// A program that turns libomptarget's reports on expects one for each launch. Returns whether there is such a call.
-pub fn yield_to_reports(module: Module) -> bool {
+/// A program that turns libomptarget's reports on expects one for each launch.
+pub fn yield_to_reports(module: Module) {
     let setter = module.function(SET_INFO_FLAG).filter(|_| !runtime::is_called(module, &STOP_QUEUEING));
     let calls: Vec<Value> =
         setter.into_iter().flat_map(|setter| setter.value().users()).filter(|user| user.is_call()).collect();
     calls.iter().for_each(|&call| _ = runtime::call(&Builder::before(call), &STOP_QUEUEING, &[]));
-    !calls.is_empty()
 }

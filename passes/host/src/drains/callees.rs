@@ -31,7 +31,7 @@ pub fn is_one_of_many(function: Function) -> bool {
 }
 
 /// Whether a call of it does what this body does.
-fn is_trusted(function: Function) -> bool {
+pub fn is_trusted(function: Function) -> bool {
     function.has_final_body() && (function.is_bound_locally() || is_one_of_many(function))
 }
 

@@ -63,7 +63,7 @@ pub fn add(function: Function, flow: &Flow) {
 }
 
 /// Whether it runs only if the runtime declines a launch, or if the region runs on the host.
-fn is_fallback(instruction: Value) -> bool {
+pub fn is_fallback(instruction: Value) -> bool {
     let of_host_version = ["__kmpc_fork_teams", "__kmpc_push_num_teams", REGION_PREFIX];
     instruction.has_tag(runtime::FALLBACK)
         || of_host_version.iter().any(|name| instruction.callee_starts_with(name))

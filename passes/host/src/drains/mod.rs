@@ -10,12 +10,15 @@ mod flow;
 mod markers;
 mod observers;
 
+pub use callees::is_trusted;
+pub use checks::is_fallback;
+pub use observers::Meaning;
+
 use callees::{Callees, gets_marker, is_one_of_many};
 use flow::{Flow, Queued};
 use ompforge_llvm::{Function, Module, Op, Value};
 
 pub fn insert(module: Module) {
-    copy_inline_launchers(module);
     let callees = Callees::read(module);
     let functions: Vec<Function> =
         module.functions().into_iter().filter(|each| !each.is_declaration()).collect();
@@ -40,7 +43,7 @@ pub fn insert(module: Module) {
 }
 
 /// The linker may pick a stock copy of a template or an inline function, so callers here get a copy of their own.
-fn copy_inline_launchers(module: Module) {
+pub fn copy_inline_launchers(module: Module) {
     let callees = Callees::read(module);
     // A table of labels would lead a copy back into the original.
     let can_copy = |function: Function| function.with_op(Op::IndirectBr).is_empty();

@@ -58,7 +58,7 @@ impl fmt::Display for Observer {
 
 impl Meaning {
     pub fn of(instruction: Value) -> Meaning {
-        if instruction.is_ordered() {
+        if instruction.is_ordered() && !runtime::reads_watch(instruction) {
             return Meaning::Observer(Observer::Ordering);
         }
         if instruction.has_op(Op::Resume) {

@@ -179,6 +179,12 @@ exports! {
         0
     }
 
+    fn cuMemsetD8Async(start: *mut u8, value: u8, bytes: usize, stream: &Stream) -> i32 {
+        stream.run();
+        unsafe { start.write_bytes(value, bytes) };
+        0
+    }
+
     fn cuFuncGetModule(module: *mut &Function, function: &'static Function) -> i32 {
         give(module, function)
     }

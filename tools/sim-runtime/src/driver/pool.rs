@@ -7,7 +7,9 @@ use std::sync::Mutex;
 use super::calls::{cuMemAlloc_v2, give};
 use crate::exports::exports;
 use crate::registration;
+use crate::settings::setting;
 
+const TOTAL_BYTES: usize = 80 << 30;
 const NOT_SUPPORTED: i32 = 801;
 
 struct Block {
@@ -25,7 +27,12 @@ pub fn owner(address: u64) -> usize {
 
 exports! {
     fn cuDeviceTotalMem_v2(bytes: *mut usize) -> i32 {
-        give(bytes, 80 << 30)
+        give(bytes, TOTAL_BYTES)
+    }
+
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> i32 {
+        give(free, setting("OMPFORGE_SIM_FREE_BYTES").map_or(TOTAL_BYTES, |bytes| bytes as usize));
+        give(total, TOTAL_BYTES)
     }
 
     fn cuMemPoolCreate(pool: *mut usize, properties: &[u32; 4]) -> i32 {

@@ -1,0 +1,2 @@
+#define PLACED
+#include "naive_gradient.cpp"

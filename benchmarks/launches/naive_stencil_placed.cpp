@@ -1,0 +1,2 @@
+#define PLACED
+#include "naive_stencil.cpp"
