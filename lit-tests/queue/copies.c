@@ -27,8 +27,9 @@ __attribute__((noinline)) static void add(int *to, int *from) {
 }
 
 static void inputs(void) {
+  // The clock keeps the arrays from staying on the device.
   for (b[5] = 1; b[5] <= 20; b[5]++)
-    add(a, b);
+    add(a, b), omp_get_wtime();
   EXPECT(a[5] == 210);
 }
 
