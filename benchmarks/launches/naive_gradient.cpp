@@ -18,22 +18,25 @@ constexpr double DIAGONAL = 2.02;
   LOOP(map(to : x[:n]) map(from : y[:n])) y[i] = DIAGONAL * x[i] - (i ? x[i - 1] : 0) - (i < n - 1 ? x[i + 1] : 0);
 }
 
+static void solve(double *x, const double *b, double *r, double *p, double *q, int n) {
+  std::fill_n(x, n, 0), std::copy_n(b, n, r), std::copy_n(b, n, p);
+  TARGET_DATA(map(x[:n]) map(to : r[:n], p[:n]) map(alloc : q[:n])) {
+    double old = dot(r, r, n);
+    for (int step = 0; step < STEPS && old > 1e-60; step++) {
+      multiply(q, p, n);
+      double alpha = old / dot(p, q, n);
+      combine(x, alpha, p, 1, n), combine(r, -alpha, q, 1, n);
+      double next = dot(r, r, n);
+      combine(p, 1, r, next / old, n), old = next;
+    }
+  }
+}
+
 int main() {
   int n = scaled(1 << 21);
-  double *b = random_array<double>(n, 0, 1, 1), *x = new double[n], *r = new double[n], *p = new double[n], *q = new double[n];
-  double ms = median_ms([&] {
-    std::fill_n(x, n, 0), std::copy_n(b, n, r), std::copy_n(b, n, p);
-    TARGET_DATA(map(x[:n]) map(to : r[:n], p[:n]) map(alloc : q[:n])) {
-      double old = dot(r, r, n);
-      for (int step = 0; step < STEPS && old > 1e-60; step++) {
-        multiply(q, p, n);
-        double alpha = old / dot(p, q, n);
-        combine(x, alpha, p, 1, n), combine(r, -alpha, q, 1, n);
-        double next = dot(r, r, n);
-        combine(p, 1, r, next / old, n), old = next;
-      }
-    }
-  });
+  double *b = random_array<double>(n, 0, 1, 1);
+  std::vector<double> x(n), r(n), p(n), q(n);
+  double ms = median_ms([&] { solve(x.data(), b, r.data(), p.data(), q.data(), n); });
   bool right = true;
   for (int i = 1; i < n - 1; i++) right &= near(DIAGONAL * x[i] - x[i - 1] - x[i + 1], b[i], 1e-7);
   return report(NAME("naive_gradient"), ms, right);

@@ -13,20 +13,24 @@ static double sweep(const double *old, double *next, int n) {
   return change;
 }
 
+// An even number of sweeps leaves the result in `grid`. Returns how many there were.
+static int relax(double *grid, double *spare, int n) {
+  double *old = grid, *next = spare, change = 1;
+  int step = 0;
+  TARGET_DATA(map(grid[:n * n], spare[:n * n]))
+  for (; step < STEPS && change > 0; step++) change = sweep(old, next, n), std::swap(old, next);
+  return step;
+}
+
 int main() {
   int n = scaled(2048, 2);
   std::vector<double> one(n * n), other(n * n);
   // One wave of the grid, which each sweep shrinks by the same factor.
   auto wave = [n](int i) { return sin(M_PI * (i % n) / (n - 1)) * sin(M_PI * (i / n) / (n - 1)); };
   for (int i = 0; i < n * n; i++) one[i] = wave(i);
-  double *old = one.data(), *next = other.data();
-  long sweeps = 0;
-  double ms = median_ms([&] {
-    double change = 1, *first = old, *second = next;
-    TARGET_DATA(map(first[:n * n], second[:n * n]))
-    for (int step = 0; step < STEPS && change > 0; step++, sweeps++) change = sweep(old, next, n), std::swap(old, next);
-  });
+  long calls = 0;
   bool right = true;
-  for (int i = 0; i < n * n; i++) right &= near(old[i], wave(i) * pow(cos(M_PI / (n - 1)), sweeps));
+  double ms = median_ms([&] { right &= relax(one.data(), other.data(), n) == STEPS, calls++; });
+  for (int i = 0; i < n * n; i++) right &= near(one[i], wave(i) * pow(cos(M_PI / (n - 1)), calls * STEPS));
   return report(NAME("naive_jacobi"), ms, right);
 }

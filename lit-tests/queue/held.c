@@ -7,6 +7,7 @@
 // DEFINE: %{count} = env OMPFORGE_SIM_STATS=1 %t
 // RUN: %{count} swaps 2>&1 | FileCheck %s --check-prefix=SWAPS
 // RUN: %{count} reads 2>&1 | FileCheck %s --check-prefix=READS
+// RUN: %{count} sums 2>&1 | FileCheck %s --check-prefix=SUMS
 // RUN: %{count} settings 2>&1 | FileCheck %s --check-prefix=SETTINGS
 // RUN: %{count} large 2>&1 | FileCheck %s --check-prefix=ROOMY
 // RUN: env OMPFORGE_SIM_FREE_BYTES=1000 %{count} large 2>&1 | FileCheck %s --check-prefix=CROWDED
@@ -14,6 +15,7 @@
 // Arrays have 4,000 bytes, and loops 20 rounds.
 // SWAPS:    "bytes_to_device": 8{{...}}, "bytes_from_device": 8000,
 // READS:    "bytes_to_device": 84{{...}}, "bytes_from_device": 80000,
+// SUMS:     "bytes_from_device": 40{{..}},
 // SETTINGS: "bytes_to_device": 4{{[01]..}}, "bytes_from_device": 4000,
 // ROOMY:    "bytes_to_device": 2097{{...}}, "bytes_from_device": 2097152,
 // CROWDED:  "bytes_to_device": 6291{{...}}, "bytes_from_device": 6291456,
@@ -46,6 +48,16 @@ static void reads(void) {
 #pragma omp target map(a[:N], b[:N])
     a[5] += b[5] + 1;
     if (a[5] != round + b[5]) abort();
+  }
+}
+
+// A reduction's result comes back by itself.
+static void sums(void) {
+  for (int round = 1; round <= ROUNDS; round++) {
+    int sum = 0;
+#pragma omp target teams distribute parallel for map(a[:N]) reduction(+ : sum)
+    for (int i = 0; i < 9; i++) sum += ++a[i];
+    if (sum != 9 * round) abort();
   }
 }
 
@@ -150,6 +162,7 @@ int main(int count, char **words) {
 #define CASE(name, ...)                                                                                                  if (!strcmp(words[1], "all") || !strcmp(words[1], #name))                                                                a = calloc(N, sizeof *a), b = calloc(N, sizeof *b), name(__VA_ARGS__)
   CASE(swaps);
   CASE(reads);
+  CASE(sums);
   CASE(writes);
   CASE(copies);
   CASE(calls);

@@ -16,6 +16,8 @@ pub struct Launch {
     pub kernel: String,
     /// Whether the call and its argument record are those that [`FIELDS`] describes.
     pub has_known_layout: bool,
+    /// Whether it names data to copy that may be too large to compare.
+    pub may_map_arrays: bool,
     /// The first call of the code that gives it a mailbox.
     pub mailbox_device: Cell<Option<Value>>,
 }
@@ -31,9 +33,15 @@ impl Launch {
                 call,
                 kernel: kernel_of_region_id(&region.name())?.into(),
                 has_known_layout: false,
+                may_map_arrays: false,
                 mailbox_device: Cell::new(None),
             };
-            Some(Launch { has_known_layout: launch.matches_fields(), ..launch })
+            let has_known_layout = launch.matches_fields();
+            Some(Launch {
+                has_known_layout,
+                may_map_arrays: has_known_layout && launch.names_arrays(),
+                ..launch
+            })
         };
         launcher.value().users().into_iter().filter_map(read).collect()
     }
@@ -66,8 +74,7 @@ impl Launch {
         self.waits() == Some(false) && self.maps().is_some_and(is_inert)
     }
 
-    /// Whether it names data to copy that may be too large to compare.
-    pub fn may_map_arrays(&self) -> bool {
+    fn names_arrays(&self) -> bool {
         let sizes = self.stored(FIELDS.sizes).and_then(|sizes| sizes.as_global()?.fixed_contents());
         let is_large = |index| {
             let bytes = sizes.and_then(|sizes| sizes.element(index)?.as_int());

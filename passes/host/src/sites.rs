@@ -16,7 +16,7 @@ pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
     let arguments = [
         vec![site(call.module(), kernel, queueable)],
         call.arguments(),
-        vec![b.i32(launch.may_map_arrays().into())],
+        vec![b.i32(launch.may_map_arrays.into())],
     ]
     .concat();
     let offer = runtime::call(&b, &LAUNCH, &arguments);
