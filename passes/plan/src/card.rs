@@ -68,9 +68,10 @@ pub struct LaunchTuning {
     pub short_iterations: u32,
     /// A light body that loads more does not fit the fewest registers.
     pub light_loaded_bytes: u64,
-    /// An inner loop may turn out short, and then further teams only repeat the set-up.
-    pub most_teams_with_loops: u32,
-    /// The same if warps share rows, since short rows leave most teams nothing to do.
+    /// The most full loads for iterations with an inner loop. That may turn out short, and then further teams only
+    /// repeat the set-up.
+    pub rounds_with_loops: u32,
+    /// If warps share rows. Short rows leave most teams nothing to do.
     pub most_teams_of_rows: u32,
     /// For a kernel that searches: with up to so many live registers, this limit, or none for zero. A few spills cost
     /// less than the threads that they make room for.
@@ -145,6 +146,8 @@ pub struct ReductionTuning {
 pub struct MemoryTuning {
     /// A larger team variable costs more to copy for every thread than to share.
     pub largest_replica: u64,
+    /// A second version of a kernel may have a stack of its own. The math library's slow paths fit this.
+    pub duplicated_stack_bytes: u64,
     /// Sharing less than this between variables is not worth the lost alias information.
     pub smallest_overlay: u64,
     /// Shared memory that the runtime takes for itself where it stays.
@@ -201,7 +204,7 @@ const NVIDIA: Card = Card {
         heavy_rounds: 4,
         short_iterations: 4,
         light_loaded_bytes: 64,
-        most_teams_with_loops: 8192,
+        rounds_with_loops: 8,
         most_teams_of_rows: 4096,
         search_registers: [(40, 0), (72, 48), (96, 64)],
         most_light_teams: 2048,
@@ -242,6 +245,7 @@ const NVIDIA: Card = Card {
     },
     memory: MemoryTuning {
         largest_replica: 256,
+        duplicated_stack_bytes: 1024,
         smallest_overlay: 256,
         runtime_shared_bytes: 4096,
         beside_dynamic_bytes: 1024,
@@ -283,12 +287,7 @@ impl Card {
     /// The thresholds that stand for a full GPU stay powers of two, as programs' sizes tend to be.
     fn with_processors(mut self, processors: u32) -> Card {
         let nearest_power = 1 << (processors + processors / 2).ilog2();
-        let teams = &mut self.teams;
-        for number in [
-            &mut teams.fewest_warp_teams,
-            &mut teams.warp_teams_that_fill,
-            &mut self.launch.most_teams_with_loops,
-        ] {
+        for number in [&mut self.teams.fewest_warp_teams, &mut self.teams.warp_teams_that_fill] {
             *number = *number / self.processors * nearest_power;
         }
         Card { processors, ..self }

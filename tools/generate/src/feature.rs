@@ -58,4 +58,6 @@ pub enum Feature {
     TimeSteps,
     /// Memory that a kernel writes and the host reads with no copy
     PinnedMemory,
+    /// A loop of regions that map their own arrays, with host code and data constructs between them
+    DataClauses,
 }

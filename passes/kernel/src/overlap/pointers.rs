@@ -30,7 +30,7 @@ pub fn add_version_for_pointers(kernel: &Kernel, card: &Card) -> Vec<Value> {
     let (function, parameters) = (kernel.function, kernel.function.parameters());
     let stack: Option<u64> = function.with_op(Op::Alloca).into_iter().map(Value::allocated_bytes).sum();
     let is_small = function.instructions().len() <= card.teams.most_duplicated_instructions
-        && stack.is_some_and(|bytes| bytes <= card.memory.largest_replica);
+        && stack.is_some_and(|bytes| bytes <= card.memory.duplicated_stack_bytes);
     let region = kernel.region_parameters();
     let weighed = if is_small { weighed_accesses(function) } else { Vec::new() };
     // A reduction's variable is only read and written once, and may share a mailbox with others.

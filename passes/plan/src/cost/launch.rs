@@ -32,27 +32,24 @@ pub fn of_combined_construct(
     }
 
     let spreads = loops.iter().any(|each| matches!(each, Strategy::FusedOuter(_, Dealing::Evenly(..))));
-    let (processors, is_short) = (card.processors, body.is_some_and(|body| !spreads && !body.has_inner_loop));
+    let processors = card.processors;
     let full_load =
         record_bytes.zip(registers).map(|(bytes, registers)| one_full_load(card, bytes, registers));
     let (block, more_teams) = (freedom::to_resize_combined(kernel), freedom::to_add_combined_teams(kernel));
-    let is_light = body.is_some_and(|body| bodies::is_light(body.weight_without_math, card));
-    let grid = match record_bytes {
-        Some(_) => full_load.filter(|_| block.is_some()).map(LaunchShape::Grid),
-        None if is_short => Some(LaunchShape::Fill {
-            processors,
-            threads: if block.is_some() { tuning.block_size } else { kernel.configuration.largest_team() },
-            threads_on_each: card.threads_per_processor * if is_light { 1 } else { tuning.heavy_rounds },
-            iterations: tuning.short_iterations,
-        }),
+    let fill = |rounds: u32, iterations: u32| LaunchShape::Fill {
+        processors,
+        threads: if block.is_some() { tuning.block_size } else { kernel.configuration.largest_team() },
+        threads_on_each: card.threads_per_processor * rounds,
+        iterations,
+    };
+    let grid = match (record_bytes, body.filter(|body| !spreads && !body.has_inner_loop)) {
         // A grid is made for its block size.
-        None => block.map(|_| {
-            LaunchShape::Grid(Grid {
-                threads: 0,
-                iterations_per_team: tuning.block_size,
-                most_teams: tuning.most_teams_with_loops,
-            })
-        }),
+        (Some(_), _) => full_load.filter(|_| block.is_some()).map(LaunchShape::Grid),
+        (None, Some(short)) => {
+            let is_light = bodies::is_light(short.weight_without_math, card);
+            Some(fill(if is_light { 1 } else { tuning.heavy_rounds }, iterations_of_thread(short, card)))
+        }
+        (None, None) => Some(fill(tuning.rounds_with_loops, u16::MAX.into())),
     };
     let size = full_load.map_or(0, |grid| grid.threads).max(tuning.block_size);
     Launch {
@@ -61,6 +58,12 @@ pub fn of_combined_construct(
         spread_out: more_teams.zip(spreads.then_some(processors)),
         ..launch
     }
+}
+
+/// More than one pays only if they overlap, or share the divisions of a collapsed nest.
+fn iterations_of_thread(body: &Body, card: &Card) -> u32 {
+    let gains = 2 * body.loaded_bytes <= card.loops.bytes_in_flight || !body.strides.is_empty();
+    if gains { card.launch.short_iterations } else { 1 }
 }
 
 /// For a loop that only memory limits, the fewest registers that keep its loads in flight.

@@ -20,6 +20,7 @@ mod kernel;
 mod locks;
 mod loop_construct;
 mod loop_header;
+mod mapping;
 mod memory;
 mod reducing;
 mod reduction;
@@ -50,6 +51,9 @@ pub fn generate(seed: u64, without: &[Feature]) -> Program {
             // Its many small nodes are cheap, so they do not count.
             program.body.extend(
                 generator.uses(Feature::TimeSteps, 15).then(|| Node::Optional(generator.time_steps())),
+            );
+            program.body.extend(
+                generator.uses(Feature::DataClauses, 15).then(|| Node::Optional(generator.mapped_steps())),
             );
             return Program { words: generator.words.get(), features: generator.used.take(), ..program };
         }

@@ -5,13 +5,13 @@
 use super::{Feature, Generator, braces, pragma};
 use crate::program::{Function, Home, Node};
 
-const LOOP: &str = "target teams distribute parallel for";
+pub(super) const LOOP: &str = "target teams distribute parallel for";
 
-fn line(text: impl Into<String>) -> Node {
+pub(super) fn line(text: impl Into<String>) -> Node {
     Node::Line(text.into())
 }
 
-fn directive(name: &str, clauses: &[&str]) -> Node {
+pub(super) fn directive(name: &str, clauses: &[&str]) -> Node {
     pragma(name, &clauses.iter().map(|clause| clause.to_string()).collect::<Vec<_>>())
 }
 
@@ -131,7 +131,7 @@ impl Generator {
         }
     }
 
-    fn keep(&self, value: &str) -> Node {
+    pub(super) fn keep(&self, value: &str) -> Node {
         let word = self.allocate(1);
         line(format!("out[{word}] = mix(out[{word}], {value});"))
     }
