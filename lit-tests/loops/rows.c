@@ -2,7 +2,7 @@
 //
 // RUN: %raw-ir sm_90 %s | %opt-twice -passes=ompforge | FileCheck %s --implicit-check-not=ompforge_lanes
 // RUN: %remarks gfx90a %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF152
-// RUN: %sim-run-rewritten 10 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 11 sm_90,gfx90a %s
 // RUN: env OMP_TEAMS_THREAD_LIMIT=40 %sim-run sm_90 %s
 
 #include "../Inputs/expect.h"
@@ -77,6 +77,14 @@ void in_order(int rows, int columns) {
   }
 }
 
+void in_safe_order(int rows, int columns) {
+  ROWS(map(a, out)) {
+    double sum = 0;
+    ROW(simd safelen(1)) sum += a[r * columns + c];
+    out[r] += sum + 1;
+  }
+}
+
 // The second round needs the total of the first in every lane.
 void twice(int rows, int columns, int rounds) {
   ROWS(map(a, out)) {
@@ -105,7 +113,7 @@ void counts_along(int rows, int columns) {
   ROWS(map(a, out)) {
     double sum = 0;
     int at = r * columns;
-#pragma clang loop vectorize(enable)
+#pragma omp simd reduction(+ : sum)
     for (int c = 0; c < columns; c++) sum += a[at++] + 0 * a[r * columns + c];
     out[r] += sum + 1;
   }
@@ -130,9 +138,10 @@ static void expect_sums(int columns) {
 
 int main(void) {
   for (int i = 0; i < R * C; i++) a[i] = i % 7;
-  void (*const forms[])(int, int) = {in_simd, in_loop, in_nested_region, stores_first, in_order, keeps_last, counts_along};
+  void (*const forms[])(int, int) = {in_simd, in_loop, in_nested_region, stores_first, in_order, in_safe_order,
+                                     keeps_last, counts_along};
   for (int columns = 0; columns <= C; columns += 75)
-    for (int form = 0; form < 7; form++) forms[form](R, columns), expect_sums(columns);
+    for (int form = 0; form < 8; form++) forms[form](R, columns), expect_sums(columns);
   twice(R, C, 2), expect_sums(C);
 
   long count = 1000 * R;

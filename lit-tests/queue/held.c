@@ -139,6 +139,30 @@ static void stacks(void) {
   EXPECT(a[5] == 12);
 }
 
+// No check may come between such a call and its return.
+APART int twice(int number) { return 2 * number; }
+
+APART int jumps(int rounds) {
+  for (int round = 0; round < rounds; round++) add(a, b, N);
+  __attribute__((musttail)) return twice(rounds);
+}
+
+// IR-LABEL: define {{.*}} @reads_restricted.{{[0-9]+}}(
+// IR-NOT:   noalias
+// IR-SAME:  {{[{]$}}
+__attribute__((noinline)) int reads_restricted(const int cell[restrict static 1]) {
+  int seen = *cell;
+  static int own[N];
+  return add(own, b, N), seen;
+}
+
+static void attributes(int rounds) {
+  EXPECT(jumps(rounds) == 2 * rounds && a[5] == rounds);
+  int sum = 0;
+  for (int round = 0; round < 3; round++) add(a, b, N), sum += reads_restricted(a + 5);
+  EXPECT(sum == 3 * rounds + 6);
+}
+
 // A small structure goes up again only when it has changed.
 static void settings(void) {
   struct { int step, unused, scale; } setting = {1, 0, 1};
@@ -170,6 +194,7 @@ int main(int count, char **words) {
   CASE(scribbles);
   CASE(other_views);
   CASE(stacks);
+  CASE(attributes, count);
   CASE(settings);
   CASE(large);
 }

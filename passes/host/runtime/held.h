@@ -1,7 +1,7 @@
 // Keeps what a region has mapped by itself on the device, for the regions that follow.
 //
 // The runtime takes one more reference to such a *held* block, as `target data` would, and gives it up at the next
-// drain. Until then, the block's value is the device's copy. src/holds.rs makes the host say when it touches memory
+// drain. Until then, the block's value is the device's copy. src/holds/ makes the host say when it touches memory
 // that may be a large block. A small block is never newer on the device, and is compared with the host's at each use.
 #pragma once
 #include "maps.h"

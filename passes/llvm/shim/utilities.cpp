@@ -148,7 +148,7 @@ void ompforge_set_loop_hint(Instruction *Latch, const char *Name, unsigned Numbe
 int ompforge_loop_flag(Instruction *Latch, const char *Name) {
   MDNode *Hint = findOptionMDForLoopID(Latch->getMetadata(LLVMContext::MD_loop), Name);
   auto *Flag = Hint && Hint->getNumOperands() == 2 ? mdconst::dyn_extract<ConstantInt>(Hint->getOperand(1)) : nullptr;
-  return Flag ? !Flag->isZero() : -1;
+  return Flag ? !Flag->isZero() : Hint ? 1 : -1;
 }
 
 bool ompforge_may_read(Instruction *I) { return I->mayReadFromMemory(); }

@@ -98,7 +98,7 @@ impl Value {
         unsafe { shim::ompforge_set_loop_hint(self.0, c_string(name).as_ptr(), number) }
     }
 
-    /// The value of a loop's boolean hint, on its back edge.
+    /// The value of a loop's hint, on its back edge. One that holds no number is true.
     pub fn loop_flag(self, name: &str) -> Option<bool> {
         let value = unsafe { shim::ompforge_loop_flag(self.0, c_string(name).as_ptr()) };
         (value >= 0).then_some(value > 0)

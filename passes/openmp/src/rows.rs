@@ -35,7 +35,10 @@ fn keeps_last_values(it: &Workshare) -> bool {
 }
 
 fn simd(shape: Loop) -> Option<Row> {
-    shape.latch.terminator().loop_flag("llvm.loop.vectorize.enable").filter(|&enabled| enabled)?;
+    // Under `safelen` clang leaves the second hint out, and a sum without a clause keeps its order.
+    for hint in ["llvm.loop.vectorize.enable", "llvm.loop.parallel_accesses"] {
+        shape.latch.terminator().loop_flag(hint).filter(|&holds| holds)?;
+    }
     let test = shape.header.terminator().condition()?;
     let stays_while_below = matches!(
         test.int_predicate()?,

@@ -176,7 +176,7 @@ impl Sharing {
             _ if phis.contains(&each) => vec![next(each)],
             _ => each.operands(),
         };
-        let matters = |each: &Value| row.defines(*each) || each.may_read() || each.condition().is_some();
+        let matters = |each: &Value| row.defines(*each) || !(each.has_op(Op::Phi) || each.is_speculatable());
         let needed = reachable(shared.iter().copied().filter(matters), inputs)
             .into_iter()
             .filter(|each| phis.contains(each));
