@@ -25,14 +25,16 @@ int total(int n) {
   return sum;
 }
 
-// HOST-LABEL: define {{.*}} @named_threads(
-// HOST-NOT:   !ompforge.omp-loops
+// Only the teams are advised.
+// DEVICE:     @ompforge_launch_6_{{.*}}_named_threads_l
 // CHECK:      _named_threads_l{{.*}}: {{[0-9]+}} blocks of 24 threads
 void named_threads(int n) {
 #pragma omp target teams distribute parallel for thread_limit(24)
   for (int i = 0; i < n; i++) a[i]++;
 }
 
+// HOST-LABEL: define {{.*}} @observed(
+// HOST-NOT:   !ompforge.omp-loops
 // CHECK: _observed_l{{.*}}: {{[0-9]+}} blocks of 32 threads
 void observed(int n) {
 #pragma omp target teams distribute parallel for

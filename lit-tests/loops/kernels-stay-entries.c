@@ -6,10 +6,12 @@
 // RUN:   %cc -O3 --offload-arch=sm_90 --offload-device-only -S %s -o - > %t.s
 // RUN: grep -c '^.weak .entry __omp_offloading' %t.s | FileCheck %s --match-full-lines
 // RUN: grep -c '^.maxntid 256' %t.s | FileCheck %s --match-full-lines
-// RUN: grep -c '^.maxnreg 32' %t.s | FileCheck %s --match-full-lines
+// RUN: grep -c '^.maxnreg 64' %t.s | FileCheck %s --match-full-lines
 // CHECK: 64
 
 #define KERNEL(name)                                                                                                   \
-  void name(int *a, int n) { _Pragma("omp target teams distribute parallel for") for (int i = 0; i < n; i++) a[i]++; }
+  void name(int *a, int n, int sum) {                                                                                  \
+    _Pragma("omp target teams distribute parallel for reduction(+ : sum)") for (int i = 0; i < n; i++) sum += a[i]++;  \
+  }
 
 KERNEL(first) KERNEL(second) KERNEL(third) KERNEL(fourth)

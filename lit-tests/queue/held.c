@@ -42,7 +42,7 @@ void swaps(void) {
 }
 
 // Only the array that the kernel writes must come back for the host to read it.
-static void reads(void) {
+static void reads(int *a, int *b) {
   for (int round = 1; round <= ROUNDS; round++) {
     // REMARK-DAG: held.c:[[#@LINE+1]]:{{.*}} stay on the device for the next one, unless the host touches them [OF705]
 #pragma omp target map(a[:N], b[:N])
@@ -52,7 +52,7 @@ static void reads(void) {
 }
 
 // A reduction's result comes back by itself.
-static void sums(void) {
+static void sums(int *a) {
   for (int round = 1; round <= ROUNDS; round++) {
     int sum = 0;
 #pragma omp target teams distribute parallel for map(a[:N]) reduction(+ : sum)
@@ -94,7 +94,7 @@ static void host_loop(int n) {
 }
 
 // What a kernel writes to a copy that does not come back is lost.
-static void scribbles(void) {
+static void scribbles(int *a) {
   for (int round = 0; round < ROUNDS; round++) {
     add(a, b, N);
 #pragma omp target map(to : a[:N])
@@ -164,7 +164,7 @@ static void attributes(int rounds) {
 }
 
 // A small structure goes up again only when it has changed.
-static void settings(void) {
+static void settings(int *a) {
   struct { int step, unused, scale; } setting = {1, 0, 1};
 #pragma omp target data map(a[:N])
   for (int round = 0; round < ROUNDS; round++) {
@@ -185,16 +185,16 @@ static void large(void) {
 int main(int count, char **words) {
 #define CASE(name, ...)                                                                                                  if (!strcmp(words[1], "all") || !strcmp(words[1], #name))                                                                a = calloc(N, sizeof *a), b = calloc(N, sizeof *b), name(__VA_ARGS__)
   CASE(swaps);
-  CASE(reads);
-  CASE(sums);
+  CASE(reads, a, b);
+  CASE(sums, a);
   CASE(writes);
   CASE(copies);
   CASE(calls);
   CASE(host_loop, 4 * count);
-  CASE(scribbles);
+  CASE(scribbles, a);
   CASE(other_views);
   CASE(stacks);
   CASE(attributes, count);
-  CASE(settings);
+  CASE(settings, a);
   CASE(large);
 }

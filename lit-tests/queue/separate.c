@@ -21,10 +21,10 @@ void add_up(int n, int *total, int *terms) {
 }
 
 // With scratch memory, and addresses that are the device's already.
-int copy_and_read(int *to, int *other) {
+int copy_and_read(int n, int *to, int *other) {
   int sum = 0;
   // REMARK: separate.c:[[#@LINE+1]]:{{.*}} [OF151]
-  LOOP(N, is_device_ptr(to, other) reduction(+ : sum)) {
+  LOOP(n, is_device_ptr(to, other) reduction(+ : sum)) {
     to[i] += 1;
     sum += other[i];
   }
@@ -55,7 +55,7 @@ static void check_sums(int *total, int *terms, int *whole) {
   EXPECT(*total == *own);
 }
 
-int main(void) {
+int main(int count, char **words) {
   int *whole = malloc(2 * N * sizeof(int)), *alone = calloc(1, sizeof(int)), device = omp_get_default_device();
   check_sums(alone, whole, whole);
   check_sums(whole + 3, whole, whole);
@@ -64,8 +64,8 @@ int main(void) {
   int zeros[N] = {0}, *one = omp_target_alloc(sizeof zeros, device), *two = omp_target_alloc(sizeof zeros, device);
   omp_target_memcpy(one, zeros, sizeof zeros, 0, 0, device, omp_get_initial_device());
   omp_target_memcpy(two, zeros, sizeof zeros, 0, 0, device, omp_get_initial_device());
-  for (int round = 0; round < ROUNDS; round++) EXPECT(copy_and_read(one, two) == 0);
-  for (int round = 1; round <= ROUNDS; round++) EXPECT(copy_and_read(two, two) == round * N);
+  for (int round = 0; round < ROUNDS; round++) EXPECT(copy_and_read(N, one, two) == 0);
+  for (int round = 1; round <= ROUNDS; round++) EXPECT(copy_and_read(N, two, two) == round * N);
 
   long sums[3];
   for (int i = 0; i < 2 * N; i++) whole[i] = i;
@@ -84,7 +84,7 @@ int main(void) {
     for (int round = 0; round < 2; round++) {
       int sum = 0;
       // REMARK: separate.c:[[#@LINE+1]]:{{.*}} [OF151]
-      LOOP(N, reduction(+ : sum)) first[i] += 1, sum += second[distance + i];
+      LOOP(N * count, reduction(+ : sum)) first[i] += 1, sum += second[distance + i];
       seen[round] = sum;
     }
   }

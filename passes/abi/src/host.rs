@@ -90,6 +90,11 @@ impl MapType {
         self.0 & MapType::TO_AND_FROM != 0 && self.0 & (MapType::PRIVATE | MapType::LITERAL) == 0
     }
 
+    /// Whether the region does the same to the host's memory if the section is on the device already.
+    pub fn may_find_present(self) -> bool {
+        MapType(self.0 & !MapType::PRIVATE).is_inert_if_present()
+    }
+
     /// Whether this is a parameter with `map(tofrom)` and no modifier.
     pub fn is_plain_round_trip(self) -> bool {
         self.0 & !MapType::IMPLICIT == MapType::TO_AND_FROM | MapType::PARAMETER

@@ -80,8 +80,8 @@ impl Launch {
             let bytes = sizes.and_then(|sizes| sizes.element(index)?.as_int());
             bytes.is_none_or(|bytes| bytes as u64 >= SMALLEST_WATCHED)
         };
-        self.maps()
-            .is_some_and(|maps| maps.into_iter().zip(0..).any(|(map, index)| map.copies() && is_large(index)))
+        let maps = self.maps().filter(|maps| maps.iter().all(|map| map.may_find_present()));
+        maps.is_some_and(|maps| maps.into_iter().zip(0..).any(|(map, index)| map.copies() && is_large(index)))
     }
 
     fn waits(&self) -> Option<bool> {

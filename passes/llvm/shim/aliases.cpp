@@ -27,9 +27,10 @@ FunctionAnalysisManager *ompforge_aliases() {
 
 void ompforge_aliases_free(FunctionAnalysisManager *Analyses) { delete Analyses; }
 
-bool ompforge_may_change(FunctionAnalysisManager *Analyses, Instruction *Writer, LoadInst *Load) {
+bool ompforge_may_change(FunctionAnalysisManager *Analyses, StoreInst *Store, LoadInst *Load) {
   AAResults &Results = Analyses->getResult<AAManager>(*Load->getFunction());
-  return isModSet(Results.getModRefInfo(Writer, MemoryLocation::get(Load)));
+  // The other queries are inline, and would bind the library to one version's tables as it loads.
+  return Results.alias(MemoryLocation::get(Store), MemoryLocation::get(Load)) != AliasResult::NoAlias;
 }
 
 void ompforge_separate(Instruction **Accesses, const size_t *Groups, size_t Count, size_t GroupCount) {

@@ -10,7 +10,7 @@ use std::ffi::c_void;
 unsafe extern "C" {
     fn ompforge_aliases() -> *mut c_void;
     fn ompforge_aliases_free(analyses: *mut c_void);
-    fn ompforge_may_change(analyses: *mut c_void, writer: ValueRef, load: ValueRef) -> bool;
+    fn ompforge_may_change(analyses: *mut c_void, store: ValueRef, load: ValueRef) -> bool;
     fn ompforge_separate(accesses: *const ValueRef, groups: *const usize, count: usize, group_count: usize);
     fn ompforge_copy_blocks(blocks: *const BlockRef, copies: *mut BlockRef, count: usize);
 }
@@ -25,9 +25,9 @@ impl Default for Aliases {
 }
 
 impl Aliases {
-    /// Whether `writer` may change what `load` reads, within one iteration of any loop around them.
-    pub fn may_change(&self, writer: Value, load: Value) -> bool {
-        unsafe { ompforge_may_change(self.0, writer.0, load.0) }
+    /// Whether `store` may change what `load` reads, within one iteration of any loop around them.
+    pub fn may_change(&self, store: Value, load: Value) -> bool {
+        unsafe { ompforge_may_change(self.0, store.0, load.0) }
     }
 
     /// Tells LLVM that no access touches memory that one of another group writes.

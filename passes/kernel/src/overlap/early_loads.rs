@@ -20,7 +20,7 @@ const MOST_INSTRUCTIONS: usize = 4000;
 pub fn move_up_in_all_loops(function: Function, card: &Card) -> usize {
     let (dominators, aliases) = (Dominators::of(function), Aliases::default());
     let move_up = |it: &Loop| {
-        let found = EarlyLoads::of(it, &dominators, card, |writer, load| aliases.may_change(writer, load));
+        let found = EarlyLoads::of(it, &dominators, card, |store, load| aliases.may_change(store, load));
         // Without a store in the way, the back end knows better what its registers allow.
         if found.past_stores > 0 {
             found.move_up();

@@ -49,7 +49,7 @@ pub fn of_combined_construct(
             let is_light = bodies::is_light(short.weight_without_math, card);
             Some(fill(if is_light { 1 } else { tuning.heavy_rounds }, iterations_of_thread(short, card)))
         }
-        (None, None) => Some(fill(tuning.rounds_with_loops, u16::MAX.into())),
+        (None, None) => block.map(|_| fill(tuning.rounds_with_loops, u16::MAX.into())),
     };
     let size = full_load.map_or(0, |grid| grid.threads).max(tuning.block_size);
     Launch {
