@@ -51,11 +51,13 @@ require() {
   ((${#absent[@]} == 0)) || install_packages "${absent[@]}"
 }
 
-# download_source_file SOURCE_PACKAGE FILE FOLDER: from the mirror that serves Debian's main archive.
-download_source_file() {
-  local mirror
-  update_package_lists
+# The mirror that serves Debian's main archive.
+debian_mirror() {
   # shellcheck disable=SC2016 # apt expands it
-  mirror=$(apt-get "${apt_options[@]}" indextargets --format '$(REPO_URI)' 'Origin: Debian' | grep -v security | sort -u | sed -n 1p)
-  /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User=root download-file "${mirror}pool/main/${1:0:1}/$1/$2" "$3/$2"
+  apt-get "${apt_options[@]}" indextargets --no-release-info --format '$(REPO_URI)' "Release: $(. /etc/os-release && echo "$VERSION_CODENAME")" | sed -n 1p
+}
+
+# download_source_file SOURCE_PACKAGE FILE FOLDER
+download_source_file() {
+  /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User=root download-file "$(debian_mirror)pool/main/${1:0:1}/$1/$2" "$3/$2"
 }

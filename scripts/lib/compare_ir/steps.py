@@ -126,6 +126,8 @@ class Steps:
         vendor = "amdgpu" if self.triple == AMD else "nvptx"
         if self.llvm == "19":
             return libraries / f"libomptarget-{vendor}-{self.arch}.bc"
+        if self.llvm == "20":
+            return libraries / f"libomptarget-{vendor}.bc"
         return libraries / self.triple / f"libomptarget-{vendor}.bc"
 
     def tool(self, name: str) -> Path:
