@@ -1,11 +1,11 @@
 //! Compiles the host runtime to bitcode with the clang beside `LLVM_CONFIG`.
 
-use ompforge_abi::Abi;
 use ompforge_abi::host::{MapType, RECORD_VARIABLE, SIMULATOR_PREFIX};
 use ompforge_abi::queueing::{
     MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE, SEPARATE_BIT, SEPARATE_OFFSET,
     SMALLEST_WATCHED,
 };
+use ompforge_abi::{Abi, Capabilities};
 use ompforge_options::{COPY_RESULTS_VARIABLE, NO_QUEUE_VARIABLE};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -15,7 +15,8 @@ use std::{env, fs};
 fn main() {
     println!("cargo::rerun-if-changed=runtime");
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
-    let tool = env::var_os("LLVM_CONFIG").expect("set LLVM_CONFIG to the llvm-config of LLVM 19 or 22");
+    let tool =
+        env::var_os("LLVM_CONFIG").expect("set LLVM_CONFIG to the llvm-config of the LLVM to build for");
     let ask = |question| Command::new(&tool).arg(question).output().expect("LLVM_CONFIG does not run").stdout;
     let [folder, version] = ["--bindir", "--version"].map(ask);
     let major = String::from_utf8_lossy(&version).split('.').next().and_then(|major| major.parse().ok());
@@ -60,6 +61,12 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("SEPARATE_BIT", SEPARATE_BIT),
         ("SEPARATE_OFFSET", SEPARATE_OFFSET),
         ("SMALLEST_WATCHED", SMALLEST_WATCHED),
+        ("SCRATCH_IS_FOR_EACH_BLOCK", abi.configuration.has_scratch_for_each_block().into()),
+        ("RECORD_IS_LAST", abi.launch_record.is_last.into()),
+        ("RECORD_WORDS", abi.launch_record.bytes / 8),
+        ("RECORD_SCRATCH_WORD", abi.launch_record.scratch / 8),
+        ("RECORD_DESCRIBES_SHARED_MEMORY", abi.launch_record.describes_dynamic_memory.into()),
+        ("LAUNCHES_WITH_CONFIGURATION", Capabilities::of(abi.llvm).launches_with_configuration.into()),
     ];
     let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
     texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))

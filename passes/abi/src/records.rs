@@ -5,6 +5,9 @@
 
 use std::fmt;
 
+/// The versions in [`Abi::ALL`], for messages.
+pub const SUPPORTED_LLVMS: &str = "19 to 23";
+
 /// Names what does not match this crate's description of it.
 #[derive(Clone, Copy, Debug)]
 pub struct UnknownShape(pub &'static str);
@@ -17,7 +20,7 @@ impl fmt::Display for UnknownShape {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(
             out,
-            "{} has a shape that ompforge does not know; compile it from source with clang 19 or 22",
+            "{} has a shape that ompforge does not know; compile it from source with clang {SUPPORTED_LLVMS}",
             self.0
         )
     }
@@ -29,6 +32,8 @@ pub struct Abi {
     pub launch_record: LaunchRecord,
     pub launch_arguments: LaunchArguments,
     pub entry: EntryRecord,
+    /// Which argument of the reduction across teams lists the private copies.
+    pub list_across_teams: usize,
     /// Whether libomptarget maps `declare target` variables only once a construct runs on the device.
     pub maps_declared_variables_late: bool,
     /// An image has this variable if its code may call the host.
@@ -44,19 +49,44 @@ pub struct ConfigurationRecord {
     pub max_threads: usize,
     pub max_teams: usize,
     pub scratch_record_bytes: usize,
-    pub scratch_records: usize,
-    /// Where those two lie, in bytes.
+    pub scratch_size: ScratchSize,
+    /// Where `scratch_record_bytes` lies, in bytes.
     pub scratch_offset: u64,
+}
+
+/// How many records of scratch memory libomptarget allocates for a launch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ScratchSize {
+    /// As many as the field of this number says, which follows that of a record's size.
+    Counted(usize),
+    OneForEachBlock,
+}
+
+impl ConfigurationRecord {
+    pub const fn has_scratch_for_each_block(&self) -> bool {
+        matches!(self.scratch_size, ScratchSize::OneForEachBlock)
+    }
 }
 
 /// What a kernel gets from libomptarget at each launch, by offset. The IR does not show its layout.
 pub struct LaunchRecord {
-    /// Which of the kernel's parameters points to it.
-    pub parameter: usize,
-    /// Two 32-bit words that are zero at the start of each launch that has scratch memory.
-    pub counters: [u64; 2],
+    /// Whether the kernel's last parameter points to it, rather than its first. The host's list of maps then ends
+    /// with an entry for it.
+    pub is_last: bool,
+    pub bytes: u64,
+    /// The 32-bit words that are zero at the start of each launch that has scratch memory.
+    pub counters: &'static [u64],
     /// The address of the scratch memory.
     pub scratch: u64,
+    /// Whether it also describes the launch's dynamic shared memory.
+    pub describes_dynamic_memory: bool,
+}
+
+impl LaunchRecord {
+    /// Which of a kernel's `count` parameters points to it.
+    pub const fn parameter(&self, count: usize) -> usize {
+        if self.is_last { count.saturating_sub(1) } else { 0 }
+    }
 }
 
 /// What the host hands to libomptarget for a launch, by offset.
@@ -98,10 +128,16 @@ const LLVM_19: Abi = Abi {
         max_threads: 4,
         max_teams: 6,
         scratch_record_bytes: 7,
-        scratch_records: 8,
+        scratch_size: ScratchSize::Counted(8),
         scratch_offset: 20,
     },
-    launch_record: LaunchRecord { parameter: 0, counters: [0, 4], scratch: 8 },
+    launch_record: LaunchRecord {
+        is_last: false,
+        bytes: 16,
+        counters: &[0, 4],
+        scratch: 8,
+        describes_dynamic_memory: false,
+    },
     launch_arguments: LaunchArguments {
         fields: "iippppppllaai",
         version: 3,
@@ -116,28 +152,53 @@ const LLVM_19: Abi = Abi {
         threads: 84,
     },
     entry: EntryRecord { fields: "pplii", address: 0, name: 1, flags: 3, data: 4 },
+    list_across_teams: 4,
     maps_declared_variables_late: true,
     host_calls_variable: "__llvm_libc_rpc_client",
 };
 
-const LLVM_22: Abi = Abi {
-    llvm: 22,
+const LLVM_20: Abi = Abi {
+    llvm: 20,
     entry: EntryRecord { fields: "lhhippllp", address: 4, name: 5, flags: 3, data: 7 },
-    maps_declared_variables_late: false,
     host_calls_variable: "__llvm_rpc_client",
     ..LLVM_19
 };
 
+const LLVM_21: Abi = Abi { llvm: 21, maps_declared_variables_late: false, ..LLVM_20 };
+
+const LLVM_22: Abi = Abi { llvm: 22, ..LLVM_21 };
+
+const LLVM_23: Abi = Abi {
+    llvm: 23,
+    configuration: ConfigurationRecord {
+        fields: "bbbiiiii",
+        scratch_size: ScratchSize::OneForEachBlock,
+        ..LLVM_22.configuration
+    },
+    launch_record: LaunchRecord {
+        is_last: true,
+        bytes: 32,
+        counters: &[16],
+        scratch: 0,
+        describes_dynamic_memory: true,
+    },
+    launch_arguments: LaunchArguments { version: 5, ..LLVM_22.launch_arguments },
+    list_across_teams: 1,
+    ..LLVM_22
+};
+
 impl Abi {
-    pub const ALL: [&Abi; 2] = [&LLVM_19, &LLVM_22];
+    pub const ALL: [&Abi; 5] = [&LLVM_19, &LLVM_20, &LLVM_21, &LLVM_22, &LLVM_23];
+
+    /// `None` for a version that is not supported.
+    pub const fn find(llvm: u32) -> Option<&'static Abi> {
+        let index = llvm.wrapping_sub(Abi::ALL[0].llvm) as usize;
+        if index < Abi::ALL.len() { Some(Abi::ALL[index]) } else { None }
+    }
 
     /// In a constant, an unknown version stops the build.
     pub const fn of(llvm: u32) -> &'static Abi {
-        match llvm {
-            19 => &LLVM_19,
-            22 => &LLVM_22,
-            _ => panic!("the records of this LLVM version are not described"),
-        }
+        Abi::find(llvm).expect("the records of this LLVM version are not described")
     }
 }
 
@@ -159,6 +220,13 @@ mod tests {
             (end - size, letter)
         };
         fields.chars().map(place).collect()
+    }
+
+    #[test]
+    fn messages_name_the_supported_versions() {
+        let [first, .., last] = Abi::ALL.map(|abi| abi.llvm);
+        assert_eq!(SUPPORTED_LLVMS, format!("{first} to {last}"));
+        assert!([0, first - 1, last + 1].into_iter().all(|llvm| Abi::find(llvm).is_none()));
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn replace_stock_lowering() {
 }
 
 fn is_amd(module: Module) -> bool {
-    module.triple().starts_with("amdgcn")
+    ompforge_abi::Vendor::of_triple(&module.triple()) == Some(ompforge_abi::Vendor::Amd)
 }
 
 /// Takes back the lowerings in freshly linked code before the optimizer sees it: two symbols for one

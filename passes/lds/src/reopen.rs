@@ -63,7 +63,7 @@ fn undo_lookups(table: &Table) {
         {
             cast.replace_and_erase(variable.value());
         }
-        load.replace_uses(table::entry_for(variable));
+        load.replace_uses(table::entry_for(variable, load.ty()));
         load.erase_with_inputs();
     }
     table.global.remove_dead_constants();
@@ -86,14 +86,14 @@ fn own_rows(inventory: &Inventory, table: &Table) -> Vec<Option<usize>> {
 /// The table's rows under the new ids. LLVM's other rows go behind them, since a later link may need them.
 fn new_rows(inventory: &Inventory, index: usize, owned: &[Option<usize>]) -> Vec<Vec<Value>> {
     let table = &inventory.tables[index];
-    let empty = vec![inventory.module.int(32).undef(); table.columns];
+    let empty = vec![table.entry_type.undef(); table.columns];
     let mut rows = vec![empty.clone(); table::LEAST_ROWS];
     for (kernel, &own) in inventory.kernels.iter().zip(owned).filter(|(kernel, _)| !kernel.lookups.is_empty())
     {
         let mut row = own.map_or_else(|| empty.clone(), |own| table.row(own));
         for &(_, column) in kernel.lookups.iter().filter(|&&(table, _)| table == index) {
             if own.and_then(|own| table.entry(own, column)).is_none() {
-                row[column] = table::entry_for(new_entry(kernel, table, column));
+                row[column] = table::entry_for(new_entry(kernel, table, column), table.entry_type);
             }
         }
         let id = kernel.id().expect("an assigned id");

@@ -1,7 +1,7 @@
 //! Tables of LDS addresses, with one row for each kernel id.
 
 use super::symbol::LDS;
-use ompforge_llvm::{Function, Global, Op, Value};
+use ompforge_llvm::{Function, Global, Op, Type, Value};
 
 pub const KERNEL_ID: &str = "llvm.amdgcn.lds.kernel.id";
 /// Marks a table of this pass, and holds the variable.
@@ -41,16 +41,18 @@ pub struct Table {
     pub kind: Kind,
     pub columns: usize,
     pub rows: usize,
+    pub entry_type: Type,
 }
 
 impl Table {
     pub fn read(global: Global) -> Option<Table> {
         let (kind, module) = (kind(global)?, global.module());
-        let (row_type, word) = (global.initializer()?.ty().element()?, module.int(32));
+        let row_type = global.initializer()?.ty().element()?;
         let row_bytes = module.size_of(row_type);
         let (columns, rows) =
             ((row_bytes / ENTRY_BYTES) as usize, global.bytes().checked_div(row_bytes)? as usize);
-        (row_type.element().unwrap_or(row_type) == word).then_some(Table { global, kind, columns, rows })
+        let entry_type = row_type.element().unwrap_or(row_type);
+        is_entry_type(entry_type).then_some(Table { global, kind, columns, rows, entry_type })
     }
 
     fn cell(&self, row: usize, column: usize) -> Option<Value> {
@@ -137,18 +139,23 @@ pub fn is_handwritten(global: Global) -> bool {
 }
 
 pub fn is_entry_load(user: Value) -> bool {
-    user.has_op(Op::Load) && user.ty().int_bits() == Some(32)
+    user.has_op(Op::Load) && is_entry_type(user.ty())
 }
 
-pub fn entry_for(symbol: Global) -> Value {
-    symbol.value().address_as(symbol.module().int(32))
+/// LLVM's own tables hold numbers or pointers, by its version.
+fn is_entry_type(ty: Type) -> bool {
+    ty.int_bits() == Some(32) || ty.address_space() == Some(LDS)
+}
+
+pub fn entry_for(symbol: Global, ty: Type) -> Value {
+    if ty.is_pointer() { symbol.value() } else { symbol.value().address_as(ty) }
 }
 
 /// A new table that holds, for each kernel id, the symbol of `variable` in that kernel.
 pub fn add(variable: Global, symbols: &[(usize, Global)]) -> Global {
     let (module, word) = (variable.module(), variable.module().int(32));
     let mut entries = vec![word.undef(); symbols.iter().map(|&(id, _)| id + 1).fold(LEAST_ROWS, usize::max)];
-    symbols.iter().for_each(|&(id, symbol)| entries[id] = entry_for(symbol));
+    symbols.iter().for_each(|&(id, symbol)| entries[id] = entry_for(symbol, word));
     let table =
         module.add_global(&format!("{}.table", variable.name()), word.array_constant(&entries), CONSTANT);
     table.set_read_only();

@@ -13,6 +13,7 @@
 
 using namespace clang;
 
+extern "C" const char *ompforge_missing_import(const char *Weak);
 extern "C" void ompforge_link_clang_hook() {}
 
 namespace {
@@ -45,8 +46,9 @@ struct PrepareDeviceCompile : PluginASTAction {
 
 __attribute__((constructor)) void registerInOwnClang() {
   unsigned Major = 0, Minor = 0, Patch = 0;
-  LLVMGetVersion(&Major, &Minor, &Patch);
-  if (Major == LLVM_VERSION_MAJOR && dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
+  if (dlsym(RTLD_DEFAULT, "LLVMGetVersion"))
+    LLVMGetVersion(&Major, &Minor, &Patch);
+  if (Major == LLVM_VERSION_MAJOR && !ompforge_missing_import("5clang") && !ompforge_missing_import("4llvm3sys"))
     static FrontendPluginRegistry::Add<PrepareDeviceCompile> Entry("ompforge", "Prepares the device compile");
 }
 

@@ -7,7 +7,7 @@
 
 using namespace llvm;
 
-#if LLVM_VERSION_MAJOR >= 22
+#if LLVM_VERSION_MAJOR >= 21
 #define GATE_CONST const
 #else
 #define GATE_CONST

@@ -54,7 +54,7 @@ void ompforge_explicit_use(IRBuilder<> *Builder, Function *Nothing, Value *Used)
 
 bool ompforge_offset_in_row(GEPOperator *Step, Module *M, uint64_t RowBytes, uint64_t *Bytes) {
   unsigned Bits = M->getDataLayout().getIndexTypeSizeInBits(Step->getType());
-#if LLVM_VERSION_MAJOR >= 22
+#if LLVM_VERSION_MAJOR >= 20
   SmallMapVector<Value *, APInt, 4> Scaled;
 #else
   MapVector<Value *, APInt> Scaled;

@@ -94,8 +94,11 @@ void ompforge_remove_unreachable_blocks(Function *F) { removeUnreachableBlocks(*
 Function *ompforge_extract_blocks(BasicBlock **Blocks, size_t Count) {
   CodeExtractorAnalysisCache Cache(*Blocks[0]->getParent());
   return CodeExtractor({Blocks, Count}, nullptr, /*AggregateArgs=*/true, nullptr, nullptr, nullptr,
-                       /*AllowVarArgs=*/false, /*AllowAlloca=*/true, nullptr, "region",
-                       /*ArgsInZeroAddressSpace=*/true)
+                       /*AllowVarArgs=*/false, /*AllowAlloca=*/true, nullptr,
+#if LLVM_VERSION_MAJOR >= 23
+                       /*DeallocationBlocks=*/{},
+#endif
+                       "region", /*ArgsInZeroAddressSpace=*/true)
       .extractCodeRegion(Cache);
 }
 

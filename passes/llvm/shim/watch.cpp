@@ -7,7 +7,7 @@
 using namespace llvm;
 
 // any_cast compares these by address, so this library must not have copies of its own.
-#if LLVM_VERSION_MAJOR < 22
+#if LLVM_VERSION_MAJOR < 20
 extern template struct llvm::Any::TypeId<const Module *>;
 extern template struct llvm::Any::TypeId<const Function *>;
 extern template struct llvm::Any::TypeId<const LazyCallGraph::SCC *>;

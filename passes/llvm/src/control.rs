@@ -56,6 +56,17 @@ impl Builder {
         next
     }
 
+    /// A loop that is tested at its top.
+    pub fn while_true(&self, condition: impl FnOnce(&Builder) -> Value, body: impl FnOnce(&Builder)) {
+        let head = self.position().block();
+        let exit = self.position().split_before();
+        let header = head.terminator().split_before();
+        let (test, inside) = (self.in_block(header), new_block(exit, header));
+        let holds = condition(&test);
+        branch(test.position().block(), holds, inside, exit);
+        body(&self.in_block(inside));
+    }
+
     /// Like [`Builder::repeat`], for a loop that is not worth the registers of unrolling.
     pub fn repeat_rolled<const N: usize>(
         &self,

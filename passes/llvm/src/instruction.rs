@@ -138,9 +138,17 @@ impl Value {
         }
     }
 
+    /// Whether this is a `br`, with or without a condition.
+    pub fn is_branch(self) -> bool {
+        #[cfg(feature = "llvm23")]
+        return self.has_op(Op::UncondBr) || self.has_op(Op::CondBr);
+        #[cfg(not(feature = "llvm23"))]
+        return self.has_op(Op::Br);
+    }
+
     /// The condition of a two-way branch.
     pub fn condition(self) -> Option<Value> {
-        (self.has_op(Op::Br) && self.operands().len() == 3).then(|| self.operand(0))
+        (self.is_branch() && self.operands().len() == 3).then(|| self.operand(0))
     }
 
     pub fn set_condition(self, condition: Value) {

@@ -44,10 +44,12 @@ pub use module::Tuple;
 pub use pointer::Uses;
 
 use inkwell::llvm_sys as sys;
+use ompforge_abi::Capabilities;
 use std::ffi::{CString, c_char};
 
 /// The major version of the LLVM that this build loads into.
-pub const LLVM_VERSION: u32 = if cfg!(feature = "llvm19") { 19 } else { 22 };
+pub const LLVM_VERSION: u32 = include!(concat!(env!("OUT_DIR"), "/version"));
+pub const CAPABILITIES: Capabilities = Capabilities::of(LLVM_VERSION);
 
 fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).expect("no NUL is left")

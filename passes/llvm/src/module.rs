@@ -8,6 +8,13 @@ use inkwell::values::AsValueRef;
 use std::mem::ManuallyDrop;
 
 impl Module {
+    /// Takes source positions out of functions that may hold none, and gives one to calls that lack it. Returns
+    /// whether any changed.
+    pub fn repair_locations(self) -> bool {
+        let repair = |each: &Function| unsafe { crate::shim::ompforge_repair_locations(each.value().0) };
+        self.functions().into_iter().filter(repair).count() > 0
+    }
+
     /// The pass manager owns the module, so inkwell must not dispose of it.
     fn inkwell(&self) -> ManuallyDrop<inkwell::module::Module<'_>> {
         ManuallyDrop::new(unsafe { inkwell::module::Module::new(self.0) })

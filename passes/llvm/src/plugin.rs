@@ -1,21 +1,24 @@
 //! Loading into LLVM: the entry point's data, the version check, and passes as closures.
 
 use crate::sys::core::LLVMGetVersion;
-use crate::{LLVM_VERSION, Module};
+use crate::{CAPABILITIES, LLVM_VERSION, Module, shim};
 use llvm_plugin::{LlvmModulePass, ModuleAnalysisManager, ModulePassManager, PreservedAnalyses};
 pub use llvm_plugin::{PassBuilder, PipelineParsing};
-use std::ffi::{c_char, c_void};
+use ompforge_abi::{Abi, SUPPORTED_LLVMS};
+use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// What `llvmGetPassPluginInfo` returns. LLVM 22 added the last field.
+const USE_DRIVER: &str = "`ompforge cc` also works with a statically linked clang";
+const LATER_FIELDS: usize = CAPABILITIES.plugin_interface as usize - 1;
+
+/// What `llvmGetPassPluginInfo` returns. An LLVM that knows no last field leaves no room for it.
 #[repr(C)]
 pub struct Info {
     api_version: u32,
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
-    #[cfg(feature = "llvm22")]
-    before_code_generation: *const c_void,
+    before_code_generation: [*const c_void; LATER_FIELDS],
 }
 
 pub trait Plugin {
@@ -39,25 +42,41 @@ pub fn info<P: Plugin>() -> Info {
         P::register(&mut unsafe { PassBuilder::from_raw(builder) });
     }
     require_own_llvm();
-    unsafe { crate::shim::ompforge_link_clang_hook() };
+    require_imports();
+    unsafe { shim::ompforge_link_clang_hook() };
     Info {
-        api_version: if LLVM_VERSION < 22 { 1 } else { 2 },
+        api_version: CAPABILITIES.plugin_interface,
         name: c"ompforge".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register: register::<P>,
-        #[cfg(feature = "llvm22")]
-        before_code_generation: std::ptr::null(),
+        before_code_generation: [std::ptr::null(); LATER_FIELDS],
     }
 }
 
 fn require_own_llvm() {
+    if !unsafe { shim::ompforge_process_has(c"LLVMGetVersion".as_ptr()) } {
+        fail(&format!(
+            "this program's LLVM is hidden from plugins, or is not LLVM {SUPPORTED_LLVMS}; {USE_DRIVER}"
+        ));
+    }
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    if Abi::find(major).is_none() {
+        fail(&format!("LLVM {major} is not supported; use LLVM {SUPPORTED_LLVMS}"));
+    }
     if major != LLVM_VERSION {
         fail(&format!(
             "this library was built for LLVM {LLVM_VERSION} but was loaded into LLVM {major}; \
              use libompforge-{major}.so"
         ));
+    }
+}
+
+fn require_imports() {
+    let missing = unsafe { shim::ompforge_missing_import(c"_ZTVN4llvm".as_ptr()) };
+    if !missing.is_null() {
+        let name = unsafe { CStr::from_ptr(missing) }.to_string_lossy();
+        fail(&format!("this program does not export {name}, which the plugin needs; {USE_DRIVER}"));
     }
 }
 

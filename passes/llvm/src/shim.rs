@@ -8,6 +8,9 @@ use std::ffi::{c_char, c_void};
 unsafe extern "C" {
     /// Does nothing, but a call of it makes the linker keep the clang hook.
     pub fn ompforge_link_clang_hook();
+    pub fn ompforge_missing_import(weak: *const c_char) -> *const c_char;
+    pub fn ompforge_process_has(symbol: *const c_char) -> bool;
+    pub fn ompforge_repair_locations(function: ValueRef) -> bool;
     pub fn ompforge_clone_function(function: ValueRef) -> ValueRef;
     pub fn ompforge_adopt_body(function: ValueRef, donor: ValueRef);
     pub fn ompforge_reserve_renewal(function: ValueRef);

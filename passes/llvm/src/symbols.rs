@@ -8,7 +8,7 @@ use crate::sys::target::*;
 use crate::sys::target_machine::*;
 use crate::sys::{LLVMAttributeFunctionIndex as ON_FUNCTION, LLVMTypeKind};
 use crate::{
-    Builder, Global, LLVM_VERSION, Linkage, Module, Op, Type, Value, c_string, linked_list, reachable,
+    Builder, CAPABILITIES, Global, Linkage, Module, Op, Type, Value, c_string, linked_list, reachable,
 };
 use std::collections::HashMap;
 use std::ffi::{c_char, c_void};
@@ -30,7 +30,7 @@ unsafe extern "C" {
 }
 
 /// Whether the AMDGPU back end raises the alignment of an LDS definition that already has an address.
-pub const REALIGNS_PLACED_LDS: bool = LLVM_VERSION < 22;
+pub const REALIGNS_PLACED_LDS: bool = CAPABILITIES.realigns_placed_lds;
 
 /// Leaves LLVM's pass with this C++ class name out of the pipeline that is being built.
 pub fn skip_pass(class: &str) {

@@ -98,10 +98,17 @@ impl Value {
 
     /// The opcode of an instruction or a constant expression.
     pub fn op(self) -> Option<Op> {
-        if self.is_instruction() {
-            return Some(Op::from(unsafe { LLVMGetInstructionOpcode(self.0) }));
-        }
-        self.is(LLVMIsAConstantExpr).then(|| Op::from(unsafe { LLVMGetConstOpcode(self.0) }))
+        let code = if self.is_instruction() {
+            unsafe { LLVMGetInstructionOpcode(self.0) }
+        } else {
+            self.is(LLVMIsAConstantExpr).then(|| unsafe { LLVMGetConstOpcode(self.0) })?
+        };
+        Some(match Op::from(code) {
+            // It gives the same number, and only promises that no pointer is made from that.
+            #[cfg(any(feature = "llvm22", feature = "llvm23"))]
+            Op::PtrToAddr => Op::PtrToInt,
+            op => op,
+        })
     }
 
     pub fn has_op(self, op: Op) -> bool {

@@ -4,6 +4,7 @@
 
 mod bisect;
 mod fp_strict;
+mod name_hashes;
 mod runner;
 mod shelter;
 mod stage;

@@ -4,8 +4,9 @@ use crate::runner::Role::{Always, Is, Serves};
 use crate::runner::Side::{Both, Device, Host};
 use crate::runner::{Role, Run, Side, Step};
 use crate::stage::Stage::{self, *};
-use crate::{bisect, fp_strict, shelter};
+use crate::{bisect, fp_strict, name_hashes, shelter};
 use ompforge_kernel::{self as kernel, Occasion};
+use ompforge_llvm::CAPABILITIES;
 use ompforge_options::Pass;
 use {ompforge_host as host, ompforge_lds as lds};
 
@@ -19,8 +20,9 @@ const fn step(stages: &'static [Stage], side: Side, role: Role, run: fn(&Run) ->
 
 #[rustfmt::skip]
 pub const STEPS: &[Step] = &[
-    // Without this, clang's IR is invalid.
+    // Without these, clang's IR is invalid.
     step(START, Device, Always, |it| kernel::repair_combiners(it.module)),
+    step(START, Device, Always, |it| CAPABILITIES.misplaces_source_lines && it.module.repair_locations()),
     step(&[LinkStart], Both, Serves(&[Pass::Lds]), |it| lds::open_for_link(it.module)),
 
     // These come while named functions are not yet inlined.
@@ -51,6 +53,7 @@ pub const STEPS: &[Step] = &[
     step(&[LinkStart], Device, Serves(KERNEL_PASSES), |it| shelter::choose(it.module, &[])),
     step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| kernel::merge_across_objects(it.module)),
     step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| shelter::prepare_for_link(it.module)),
+    step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| name_hashes::keep_respelled_symbols(it.module)),
 
     // This comes when no pass will add a variable.
     step(&[Named, LinkEnd], Both, Is(&[Pass::Lds]), |it| lds::run(it.module)),

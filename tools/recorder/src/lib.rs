@@ -145,7 +145,6 @@ unsafe extern "C" fn cuLaunchKernel(
     parameters: *mut c_void,
     extra: *const usize,
 ) -> Status {
-    let mut unfinished = finish_if(|_| true);
     let call = Call {
         function,
         grid: [gx, gy, gz],
@@ -154,10 +153,56 @@ unsafe extern "C" fn cuLaunchKernel(
         stream,
         arguments: unsafe { arguments(extra) },
     };
-    let recording = start_recording(&call).inspect_err(complain);
-    let status = unsafe {
+    record_around(&call, || unsafe {
         (DRIVER.cuLaunchKernel)(function, gx, gy, gz, bx, by, bz, dynamic_shared, stream, parameters, extra)
-    };
+    })
+}
+
+/// The start of the driver's `CUlaunchConfig`.
+#[repr(C)]
+struct Configuration {
+    grid: [u32; 3],
+    block: [u32; 3],
+    dynamic_shared: u32,
+    stream: Handle,
+}
+
+type LaunchWithConfiguration =
+    unsafe extern "C" fn(&Configuration, Handle, *const *const u8, *const usize) -> Status;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLaunchKernelEx(
+    configuration: &Configuration,
+    function: Handle,
+    parameters: *const *const u8,
+    extra: *const usize,
+) -> Status {
+    let launch: LaunchWithConfiguration = or_exit(unsafe { DRIVER.newer_function("cuLaunchKernelEx") });
+    let listed =
+        extra.is_null().then(|| unsafe { pack(function, parameters) }.inspect_err(complain).ok()).flatten();
+    let &Configuration { grid, block, dynamic_shared, stream } = configuration;
+    let arguments = listed.as_deref().or_else(|| unsafe { arguments(extra) });
+    let call = Call { function, grid, block, dynamic_shared, stream, arguments };
+    record_around(&call, || unsafe { launch(configuration, function, parameters, extra) })
+}
+
+/// Lays out a kernel's parameters, to each of which `parameters` points. The driver knows how many there are.
+unsafe fn pack(function: Handle, parameters: *const *const u8) -> Result<Vec<u8>> {
+    let describe: unsafe extern "C" fn(Handle, usize, &mut usize, &mut usize) -> Status =
+        unsafe { DRIVER.newer_function("cuFuncGetParamInfo") }?;
+    let (mut packed, mut index, mut offset, mut size) = (Vec::new(), 0, 0, 0);
+    while !parameters.is_null() && unsafe { describe(function, index, &mut offset, &mut size) } == SUCCESS {
+        packed.resize(offset, 0);
+        packed.extend(unsafe { std::slice::from_raw_parts(*parameters.add(index), size) });
+        index += 1;
+    }
+    Ok(packed)
+}
+
+fn record_around(call: &Call, launch: impl FnOnce() -> Status) -> Status {
+    let mut unfinished = finish_if(|_| true);
+    let recording = start_recording(call).inspect_err(complain);
+    let status = launch();
     *unfinished = recording.ok().flatten().filter(|_| status == SUCCESS);
     status
 }
@@ -171,7 +216,7 @@ fn start_recording(call: &Call) -> Result<Option<Unfinished>> {
     recorder().start(call)
 }
 
-/// libomptarget always passes one buffer and then its size.
+/// libomptarget passes one buffer and then its size, if it packs them.
 unsafe fn arguments<'a>(extra: *const usize) -> Option<&'a [u8]> {
     match *unsafe { extra.cast::<[usize; 4]>().as_ref() }? {
         [driver::PARAMETER_BUFFER, 0, ..] => Some(&[]),

@@ -24,13 +24,13 @@ macro_rules! driver {
         #[allow(non_snake_case)]
         pub struct Driver {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> Status,)*
-            _library: Library,
+            library: Library,
         }
 
         impl Driver {
             pub fn load() -> Result<Driver> {
                 let library = unsafe { Library::new("libcuda.so.1") }.context("there is no NVIDIA driver")?;
-                Ok(Driver { $($name: *unsafe { library.get(stringify!($name).as_bytes()) }?,)* _library: library })
+                Ok(Driver { $($name: *unsafe { library.get(stringify!($name).as_bytes()) }?,)* library })
             }
         }
     };
@@ -62,6 +62,17 @@ driver! {
     fn cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
     fn cuFuncSetAttribute(Handle, u32, i32);
     fn cuLaunchKernel(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, *mut c_void, *const usize);
+}
+
+impl Driver {
+    /// A function that older drivers lack.
+    ///
+    /// # Safety
+    /// `T` is its type.
+    pub unsafe fn newer_function<T: Copy>(&self, name: &str) -> Result<T> {
+        let found = unsafe { self.library.get(name.as_bytes()) };
+        Ok(*found.with_context(|| format!("NVIDIA's driver is too old to have {name}"))?)
+    }
 }
 
 /// Calls the driver, and turns a bad status into an error.

@@ -149,6 +149,7 @@ methods! {
         LLVMGlobalGetValueType: value_type() -> Type;
         LLVMGetLinkage: linkage() -> u32;
         LLVMSetLinkage: set_linkage(linkage: u32);
+        LLVMSetVisibility: set_visibility(visibility: u32);
         LLVMSetAlignment: set_alignment(bytes: u32);
         LLVMGlobalCopyAllMetadata: attachments(count: &mut usize) -> Option<MetadataEntries>;
         LLVMGetNextGlobal: next_global() -> Option<Value>;

@@ -92,7 +92,10 @@ fn define_as_call(runtime: &Runtime, function: Value, name: &str) {
 }
 
 fn bind(module: Module, declaration: Value, host_name: &str) {
+    const DEFAULT_VISIBILITY: u32 = 0;
     let host_name = c_string(host_name);
+    // The device link may have taken it to be in the same image.
+    declaration.set_visibility(DEFAULT_VISIBILITY);
     match module.function_named(host_name.as_ptr()) {
         Some(existing) if existing == declaration => {}
         Some(existing) if !existing.is_defined() => declaration.replace_uses(existing),

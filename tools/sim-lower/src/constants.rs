@@ -25,6 +25,7 @@ pub mod opcode {
     pub const ATOMIC_RMW: u32 = 57;
     pub const ADDRSPACE_CAST: u32 = 60;
     pub const FREEZE: u32 = 68;
+    pub const PTR_TO_ADDRESS: u32 = 69;
 
     /// Arithmetic, casts, comparisons, and the operations on vectors and aggregates.
     pub fn only_computes(code: u32) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::CStr;
 
-use ompforge_abi::{Architecture, MAX_BLOCK_SIZE, Vendor};
+use ompforge_abi::{Abi, Architecture, Capabilities, MAX_BLOCK_SIZE, Vendor};
 
 use crate::api::{Builder, Module, Value, linkage};
 use crate::ir::{self, UNNAMED, c_string, number};
@@ -90,7 +90,7 @@ fn amd_stack_bytes(function: Value) -> u64 {
     ((1 << bits) - 1) * unit / wave_size(function)
 }
 
-/// LLVM 19 keeps launch bounds in metadata.
+/// LLVM 19 and 20 keep launch bounds in metadata.
 fn annotation(module: Module, function: Value, key: &str) -> Option<u64> {
     let nodes = module.metadata(c"nvvm.annotations").into_iter().filter(|node| node.operand_count() == 3);
     let mut about = nodes.filter(|node| node.operand_or_null(0) == Some(function));
@@ -106,7 +106,9 @@ pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], program: &Program) {
         body.set_name(c_string(&format!("{name}.thread")).as_ptr());
         body.set_convention(C_CONVENTION);
         // libomptarget passes every argument as a word.
-        let words = vec![ir::int(64); body.parameter_count() as usize];
+        let takes_list = Capabilities::of(program.llvm_major).calls_cpu_kernels_with_list && !kernel.single;
+        let words =
+            if takes_list { vec![ir::pointer()] } else { vec![ir::int(64); body.parameter_count() as usize] };
         let stub = module.add_function(c_string(&name).as_ptr(), ir::signature(ir::void(), &words));
         if kernel.single {
             stub.set_linkage(linkage::INTERNAL);
@@ -120,7 +122,7 @@ pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], program: &Program) {
             number(64, body.parameter_count().into()),
             number(64, kernel.amd.into()),
             number(64, program.checked.into()),
-            number(64, program.llvm_major.into()),
+            library(program.llvm_major, body),
             number(64, kernel.warp_size),
             number(64, kernel.max_threads),
             number(64, kernel.frame_bytes),
@@ -133,18 +135,43 @@ pub fn add_stubs(runtime: &Runtime, kernels: &[Kernel], program: &Program) {
             globals,
         ];
         let description = module.add_data(ir::record(&fields));
-        fill_stub(runtime, stub, if kernel.single { "launch_single" } else { "launch" }, description);
+        let builder = runtime.start_function(stub);
+        let arguments = collect_arguments(builder, stub, body.parameter_count(), takes_list);
+        runtime.call(
+            if kernel.single { "launch_single" } else { "launch" },
+            ir::void(),
+            &[description, arguments],
+        );
+        builder.return_void();
     }
 }
 
-fn fill_stub(runtime: &Runtime, stub: Value, launcher: &str, description: Value) {
-    let builder = runtime.start_function(stub);
-    let arguments = builder.alloca(ir::int(64).array(stub.parameter_count().into()), UNNAMED);
-    for index in 0..stub.parameter_count() {
-        builder.store(stub.parameter(index), word(builder, arguments, index));
+fn library(llvm: u32, body: Value) -> Value {
+    let (abi, capabilities) = (Abi::of(llvm), Capabilities::of(llvm));
+    let fields = [
+        capabilities.extends_shared_memory.into(),
+        capabilities.launches_with_configuration.into(),
+        abi.configuration.has_scratch_for_each_block().into(),
+        abi.launch_record.describes_dynamic_memory.into(),
+        abi.launch_record.parameter(body.parameter_count() as usize) as u64,
+        abi.launch_record.scratch,
+    ];
+    ir::record(&fields.map(|field| number(64, field)))
+}
+
+/// Copies them to an array, from the stub's parameters or through its list of pointers.
+fn collect_arguments(builder: Builder, stub: Value, count: u32, takes_list: bool) -> Value {
+    let arguments = builder.alloca(ir::int(64).array(count.into()), UNNAMED);
+    for index in 0..count {
+        let argument = if takes_list {
+            let address = builder.load(ir::pointer(), word(builder, stub.parameter(0), index), UNNAMED);
+            builder.load(ir::int(64), address, UNNAMED)
+        } else {
+            stub.parameter(index)
+        };
+        builder.store(argument, word(builder, arguments, index));
     }
-    runtime.call(launcher, ir::void(), &[description, arguments]);
-    builder.return_void();
+    arguments
 }
 
 /// Adds the function that each thread starts in.

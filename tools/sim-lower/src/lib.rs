@@ -28,9 +28,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use ompforge_abi::{Abi, SUPPORTED_LLVMS, Vendor};
 
-use crate::api::{Machine, Module, Value};
+use crate::api::{Machine, Module, Value, opcode};
 use crate::kernels::Program;
 use crate::memory::Accesses;
 use crate::runtime::Runtime;
@@ -52,9 +53,10 @@ pub struct Job<'a> {
 }
 
 pub fn lower(job: Job) -> Result<()> {
+    ensure!(Abi::find(job.llvm_major).is_some(), "the simulator needs LLVM {SUPPORTED_LLVMS}");
     api::load(job.llvm)?;
     let module = parse(job.bitcode)?;
-    let amd = ir::string(module.triple()).starts_with("amdgcn");
+    let amd = Vendor::of_triple(&ir::string(module.triple())) == Some(Vendor::Amd);
     finish_gpu_pipeline(module, amd)?;
     let kernels = kernels::find(module, amd);
     let machine = retarget(module);
@@ -68,6 +70,7 @@ pub fn lower(job: Job) -> Result<()> {
         shared: variables::place_shared(module)?,
         globals: if job.checked { variables::globals(module) } else { Vec::new() },
     };
+    functions.iter().for_each(|&function| take_addresses_as_numbers(&runtime, function));
     if job.checked {
         locks::repair(&runtime, &functions);
     }
@@ -128,6 +131,14 @@ fn answer_reflection(module: Module) {
     for call in reflectors.into_iter().flatten().flat_map(Value::users) {
         let answer = if call.operand(0).pointed_text() == "__CUDA_ARCH" { version } else { 0 };
         call.replace_and_erase(ir::number(32, answer));
+    }
+}
+
+/// `ptrtoaddr` must give exactly a pointer's width, which is another on the CPU.
+fn take_addresses_as_numbers(runtime: &Runtime, function: Value) {
+    for old in function.instructions().into_iter().filter(|each| each.opcode() == opcode::PTR_TO_ADDRESS) {
+        let new = runtime.before(old).cast(opcode::PTR_TO_INT, old.operand(0), old.ty(), ir::UNNAMED);
+        old.replace_and_erase(new);
     }
 }
 
