@@ -4,6 +4,7 @@ use std::env;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ompforge_abi::{Abi, SUPPORTED_LLVMS};
 
 /// `PREFIX/lib/ompforge`, unless `OMPFORGE_LIBRARY_DIR` names another folder.
 pub fn library_dir() -> Result<PathBuf> {
@@ -16,12 +17,23 @@ pub fn library_dir() -> Result<PathBuf> {
 }
 
 pub fn plugin(llvm_major: u32) -> Result<PathBuf> {
+    ensure!(
+        Abi::find(llvm_major).is_some(),
+        "LLVM {llvm_major} is not supported; use LLVM {SUPPORTED_LLVMS}"
+    );
     let plugin = library_dir()?.join(format!("libompforge-{llvm_major}.so"));
     ensure!(
         plugin.is_file(),
         "there is no plugin for LLVM {llvm_major}: {} does not exist; \
-         scripts/install builds one for each of LLVM 19 and 22 that it finds",
+         scripts/install builds one for each LLVM that it finds or is given",
         plugin.display()
     );
     Ok(plugin)
+}
+
+/// The program that runs the plugin for a clang that cannot load it.
+pub fn driver(llvm_major: u32) -> Result<PathBuf> {
+    let driver = library_dir()?.join(format!("ompforge-driver-{llvm_major}"));
+    ensure!(driver.is_file(), "{} does not exist; scripts/install builds it", driver.display());
+    Ok(driver)
 }

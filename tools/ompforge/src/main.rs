@@ -4,8 +4,12 @@ mod bisect;
 mod cc;
 mod check_lds;
 mod clang;
+mod completions;
+mod doctor;
+mod explain;
 mod extract;
 mod installation;
+mod jobs;
 mod offload_binary;
 mod options;
 mod profile;
@@ -17,7 +21,7 @@ mod tune;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Makes unchanged OpenMP offload code run like hand-written CUDA or HIP.
 #[derive(Parser)]
@@ -32,6 +36,9 @@ enum Command {
     Bisect(bisect::Arguments),
     Extract(extract::Arguments),
     Replay(extract::replay::Arguments),
+    Doctor(doctor::Arguments),
+    Explain(explain::Arguments),
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +52,9 @@ fn main() -> ExitCode {
         Command::Bisect(arguments) => bisect::run(arguments),
         Command::Extract(arguments) => extract::run(arguments),
         Command::Replay(arguments) => extract::replay::run(arguments),
+        Command::Doctor(arguments) => doctor::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, Command::command()),
     };
     result.unwrap_or_else(|error| {
         eprintln!("ompforge: error: {error:#}");

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use ompforge_abi::Capabilities;
 
 use super::{ClangCommand, Vendor};
 
@@ -16,7 +17,7 @@ pub struct Toolchain {
     pub llvm_major: u32,
     /// LLVM's `bin` folder.
     pub bin: PathBuf,
-    /// LLVM's library folder, which holds libomptarget and the device runtimes.
+    /// LLVM's library folder, which holds the device runtimes.
     pub lib: PathBuf,
     pub vendors: BTreeSet<Vendor>,
 }
@@ -53,8 +54,21 @@ impl Toolchain {
         })
     }
 
-    pub fn is_19(&self) -> bool {
-        self.llvm_major == 19
+    /// Where a file of the runtimes is, or should be. LLVM's own builds have a folder for the host's triple.
+    pub fn runtime_file(&self, name: &str) -> PathBuf {
+        let for_host = self.lib.join(format!("{}-unknown-linux-gnu", env::consts::ARCH)).join(name);
+        if for_host.exists() { for_host } else { self.lib.join(name) }
+    }
+
+    /// The folder of libomptarget and libomp.
+    pub fn host_runtime_dir(&self) -> PathBuf {
+        let mut library = self.runtime_file("libomptarget.so");
+        library.pop();
+        library
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities::of(self.llvm_major)
     }
 }
 
@@ -70,11 +84,4 @@ pub fn cuda_path(clang: &ClangCommand) -> Option<PathBuf> {
     let usual = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"].map(PathBuf::from);
     let private = env::home_dir().map(|home| home.join(".local/share/ompforge/cuda"));
     variables.chain(around_ptxas).chain(usual).chain(private).find(|dir| dir.join("nvvm/libdevice").is_dir())
-}
-
-/// Whether clang finds ROCm's device libraries, or was told where they are and will complain if not.
-pub fn has_rocm(clang: &ClangCommand) -> bool {
-    ["--rocm-path=", "--rocm-device-lib-path="].iter().any(|flag| clang.values(flag).next().is_some())
-        || env::var_os("ROCM_PATH").is_some()
-        || clang.plan.finds_library("ocml.bc")
 }
