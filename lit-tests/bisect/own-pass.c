@@ -7,7 +7,7 @@
 // CHECK:      pass: omp-reduce
 // CHECK-NEXT: function: sum:[[#@LINE+13]] (
 // CHECK-NEXT: in: the compile of program.c for gfx90a
-// RUN: grep 'call.*__kmpc_nvptx_teams_reduce' bisect-result/before.ll
+// RUN: grep -E 'call.*__kmpc_(nvptx_teams|gpu_xteam)_reduce' bisect-result/before.ll
 // RUN: not grep 'call.*__kmpc_nvptx_teams_reduce' bisect-result/after.ll
 
 void twice(int *values) {

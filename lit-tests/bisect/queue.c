@@ -1,5 +1,7 @@
 // A program that can tell that a launch is queued, by reading the device's memory, leads to `omp-queue`.
 //
+// LLVM 20 links its whole device runtime at -O0, with the calls to the host that keep every launch waiting.
+// UNSUPPORTED: llvm20
 // RUN: rm -rf %t && mkdir %t && cd %t && cp %s program.c
 // RUN: %ompforge bisect --test ./a.out --build '"$OMPFORGE" sim clang -fopenmp --offload-arch=sm_90 -O0 program.c' \
 // RUN:   | FileCheck %s

@@ -9,7 +9,7 @@
 // RUN: %{build} -fPIC -shared -foffload-lto -Xcuda-ptxas --maxrregcount -Xcuda-ptxas 32 2> %t.messages
 // RUN: %if llvm19 %{ %ompforge report --json %t.o | FileCheck %s %} \
 // RUN:   %else %{ FileCheck %s --check-prefix=LTO < %t.messages %}
-// LTO: ompforge: warning: -maxrregcount will not hold: with -foffload-lto, clang 22 passes no option to ptxas
+// LTO: ompforge: warning: -maxrregcount will not hold: with -foffload-lto, clang {{2[0-3]}} passes no option to ptxas
 //
 // RUN: %ompforge cc --dry-run clang -fopenmp --offload-arch=sm_90 -c %s --ptxas-path=/bin/true \
 // RUN:   -Xcuda-ptxas -maxrregcount=32 2>&1 | FileCheck %s --check-prefix=OLD

@@ -36,15 +36,16 @@
 // RUN: %cc -shared -fPIC --offload-arch=sm_90 %s -o second.so
 // RUN: %stock-cc -shared -fPIC --offload-arch=sm_90 %s -o stock.so
 // RUN: clang -DLOADER %s -o loader && clang -DLOADER %s -Wl,--no-as-needed ./first.so -o linked
-// RUN: %{run} ./linked ./stock.so | FileCheck %s --check-prefixes=POLLS,LATER
+// LLVM 21's libomptarget, which 20 is tested with too, crashes by itself once one of two libraries is closed.
+// RUN: %if !llvm20 && !llvm21 %{ %{run} ./linked ./stock.so | FileCheck %s --check-prefixes=POLLS,LATER %}
 // RUN: %{run} ./loader ./second.so ./stock.so ./second.so | FileCheck %s --check-prefix=CLOSED
 // LATER-COUNT-4:   finds the kernel done
 // CLOSED-COUNT-12: sleeps
 //
-// A constructor may wait for a launch in another thread.
+// A constructor may wait for a launch in another thread. LLVM 23's own runtimes deadlock there.
 //
 // RUN: %cc -shared -fPIC --offload-arch=sm_90 -DCONSTRUCTOR %s -o early.so
-// RUN: %{run} timeout 60 ./loader ./early.so
+// RUN: %if !llvm23 %{ %{run} timeout 60 ./loader ./early.so %}
 
 #ifdef LOADER
 #include <dlfcn.h>

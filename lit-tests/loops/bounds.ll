@@ -2,7 +2,7 @@
 ;
 ;   #pragma omp target teams distribute dist_schedule(static, 8)     // without the loop itself
 ;
-; RUN: %opt-twice -passes=omp-loops %s | FileCheck %s --implicit-check-not=@__kmpc
+; RUN: %S/../Inputs/for-this-llvm %s | %opt-twice -passes=omp-loops | FileCheck %s --implicit-check-not=@__kmpc
 
 ; CHECK-LABEL: define void @share(
 ; CHECK:       [[TEAM:%.*]] = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()

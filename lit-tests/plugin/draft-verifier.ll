@@ -1,13 +1,14 @@
 ; A draft whose markers break a rule is an internal fault. Here the input brings the markers along.
 ;
-; RUN: %opt -passes=ompforge -pass-remarks=ompforge -disable-output %s 2>&1 | FileCheck %s --check-prefix=SOUND
+; RUN: %S/../Inputs/for-this-llvm %s > %t.ll
+; RUN: %opt -passes=ompforge -pass-remarks=ompforge -disable-output %t.ll 2>&1 | FileCheck %s --check-prefix=SOUND
 ; SOUND: [OF100]
 ;
 ; DEFINE: %{fails} = not %opt -passes=ompforge -disable-output 2>&1 | FileCheck %s
-; RUN: sed 's/^;unopened//' %s | %{fails} -DRULE='a region ends that never started'
-; RUN: sed 's/^;unclosed//' %s | %{fails} -DRULE='the kernel returns within a region'
-; RUN: sed 's/^;bypassed//' %s | %{fails} -DRULE='paths from different regions meet'
-; RUN: sed 's/^;slot//' %s | %{fails} -DRULE='team memory has no such slot'
+; RUN: sed 's/^;unopened//' %t.ll | %{fails} -DRULE='a region ends that never started'
+; RUN: sed 's/^;unclosed//' %t.ll | %{fails} -DRULE='the kernel returns within a region'
+; RUN: sed 's/^;bypassed//' %t.ll | %{fails} -DRULE='paths from different regions meet'
+; RUN: sed 's/^;slot//' %t.ll | %{fails} -DRULE='team memory has no such slot'
 ; CHECK: error: {{.*}} internal fault, {{.*}} the draft's verifier: [[RULE]]: {{.*}} (at step Flattened) [OF210]
 
 target triple = "nvptx64-nvidia-cuda"

@@ -1,6 +1,7 @@
 ; A draft that fails LLVM's verifier is an internal fault. Here the input brings the flaw along.
 ;
-; DEFINE: %{run} = %opt -disable-verify -passes=ompforge -S %s
+; RUN: %S/../Inputs/for-this-llvm %s > %t.ll
+; DEFINE: %{run} = %opt -disable-verify -passes=ompforge -S %t.ll
 ; RUN: env OMPFORGE_OPTIONS= %{run} 2>&1 | FileCheck %s -DKIND=warning --check-prefixes=CHECK,KEPT
 ; RUN: not %{run} 2>&1 | FileCheck %s -DKIND=error
 

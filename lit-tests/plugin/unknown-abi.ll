@@ -1,7 +1,7 @@
 ; A mode, a layout or a signature that the plugin does not know gives a missed remark, and nothing changes.
 ;
-; RUN: opt -S %s -o %t.ll
-; RUN: %opt -passes=ompforge -pass-remarks-missed=ompforge -S %s 2> %t.remarks | diff %t.ll -
+; RUN: %S/../Inputs/for-this-llvm %s > %t.given.ll && opt -S %t.given.ll -o %t.ll
+; RUN: %opt -passes=ompforge -pass-remarks-missed=ompforge -S %t.given.ll 2> %t.remarks | diff %t.ll -
 ; RUN: FileCheck %s < %t.remarks
 
 ; CHECK-COUNT-2: kernel left as it was: its launch configuration has a shape {{.*}} [OF206]

@@ -2,8 +2,8 @@
 ;
 ;   #pragma omp target parallel for schedule(/* kind 999 */)
 ;
-; RUN: opt -S %s -o %t.ll
-; RUN: %opt -passes=ompforge -pass-remarks-missed=ompforge -S %s 2> %t.remarks | diff %t.ll -
+; RUN: %S/../Inputs/for-this-llvm %s > %t.given.ll && opt -S %t.given.ll -o %t.ll
+; RUN: %opt -passes=ompforge -pass-remarks-missed=ompforge -S %t.given.ll 2> %t.remarks | diff %t.ll -
 ; RUN: FileCheck %s < %t.remarks
 
 ; CHECK: loop.c:2:1: kernel left as it was: a loop has a shape that ompforge does not know{{.*}} [OF206]

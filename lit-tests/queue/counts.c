@@ -6,14 +6,14 @@
 // RUN: %{count} changing 2>&1 | FileCheck %s --check-prefix=CHANGING
 // RUN: %{count} repeating 2>&1 | FileCheck %s --check-prefix=REPEATING
 // RUN: %{count} wandering 2>&1 | FileCheck %s --check-prefix=WANDERING
-// RUN: %{count} sums 2>&1 | FileCheck %s --check-prefix=SUMS
+// RUN: %{count} sums 2>&1 | FileCheck %s --check-prefix=SUMS -DRECORDS=%if llvm23 %{262%} %else %{131%}
 // RUN: env OMPFORGE_NO_QUEUE=1 %{count} repeating 2>&1 | FileCheck %s --check-prefix=OFF
 // RUN: env OMP_NUM_TEAMS=3 %t teams | FileCheck %s --check-prefix=TEAMS
 //
 // CHANGING:  {"launches": 300, "waits": 2, "allocations": {{[12]}}, {{.*}} "libomptarget_launches": 1, "graph_launches": 0}
 // REPEATING: {"launches": 900, "waits": 2, {{.*}} "libomptarget_launches": 1, "graph_launches": {{3[0-9]}}}
 // WANDERING: {"launches": 3000, {{.*}} "libomptarget_launches": 1, "graph_launches": {{[1-9][0-9]+}}}
-// SUMS:      {"launches": 4200, "waits": 4200, "allocations": {{[1-5]}}, "bytes_to_device": 131{{...}}, {{.*}} "libomptarget_launches": 1,
+// SUMS:      {"launches": 4200, "waits": 4200, "allocations": {{[1-5]}}, "bytes_to_device": [[RECORDS]]{{...}}, {{.*}} "libomptarget_launches": 1,
 // OFF:       {"launches": 900, "waits": 900, {{.*}} "libomptarget_launches": 900, "graph_launches": 0}
 // TEAMS:     2 1 2 3 3 3 3 2 1
 

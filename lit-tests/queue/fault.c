@@ -21,7 +21,7 @@ int main(void) {
 #else
 #define SIMULATOR_PREFIX ""
 #define NO_QUEUE_VARIABLE "NO_QUEUE"
-enum { MARK_OF_DEPENDENT = 1, MOST_REGION_PARAMETERS = 1, SEPARATE_OFFSET = 8 };
+enum { MARK_OF_DEPENDENT = 1, MOST_REGION_PARAMETERS = 1, RECORD_IS_LAST = 0, SEPARATE_OFFSET = 8 };
 #include "queue.h"
 
 double omp_get_wtime(void) { return 0; }

@@ -2,7 +2,8 @@
 //
 // RUN: %stock-library && clang++ -O2 -DCATCHER -I%S/Inputs -c %s -o %t.catcher.o
 // RUN: %queue-cxx %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
-// RUN: %queue-cxx -O0 -g %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
+// LLVM 20 links its whole device runtime at -O0, with the calls to the host that keep every launch waiting.
+// RUN: %if !llvm20 %{ %queue-cxx -O0 -g %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines %}
 //
 // RUN: %queue-cxx -fuse-ld=gold %s %t.stock.o %t.catcher.o -o %t && %t | FileCheck %s --match-full-lines
 //

@@ -6,6 +6,17 @@
 
 #include <assert.h>
 #include <stdio.h>
+
+// Debian builds LLVM 21's runtime for a GPU C library that it does not ship.
+#if __clang_major__ == 21 && defined(__NVPTX__)
+#pragma omp begin declare target
+void __assert_fail_internal(const char *, const char *, const char *, unsigned, const char *);
+void __assert_fail(const char *text, const char *file, unsigned line, const char *function) {
+  __assert_fail_internal(text, 0, file, line, function);
+  __builtin_unreachable();
+}
+#pragma omp end declare target
+#endif
 #include <stdlib.h>
 
 int main(int argc, char **argv) {

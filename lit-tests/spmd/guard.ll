@@ -7,7 +7,7 @@
 ;     out[omp_get_thread_num()] = *flag;
 ;   }
 ;
-; RUN: %opt-twice -passes=omp-spmd %s | FileCheck %s --implicit-check-not=@__kmpc
+; RUN: %S/../Inputs/for-this-llvm %s | %opt-twice -passes=omp-spmd | FileCheck %s --implicit-check-not=@__kmpc
 
 ; CHECK:       @publish_kernel_environment = {{.*}} { i8 0, i8 0, i8 3,
 ; CHECK-LABEL: define void @publish(

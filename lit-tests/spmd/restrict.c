@@ -5,8 +5,8 @@
 // RUN: %opt-twice -passes=omp-spmd %t.ll | FileCheck %s
 // RUN: %sim-run sm_90,gfx90a %s
 
-// BEFORE: define weak_odr {{.*}} ptr noalias noundef %cells, ptr noalias noundef %step)
-// CHECK:  define weak_odr {{.*}} ptr noundef %cells, ptr noalias noundef %step)
+// BEFORE: define weak_odr {{.*[( ]}}ptr noalias noundef %cells, ptr noalias noundef %step{{(, ptr noalias noundef .dyn_ptr)?}})
+// CHECK:  define weak_odr {{.*[( ]}}ptr noundef %cells, ptr noalias noundef %step{{(, ptr noalias noundef .dyn_ptr)?}})
 
 #include "../Inputs/expect.h"
 

@@ -3,6 +3,7 @@
 // These variables change it:
 //   THREE_GPUS  It has three, and prints each request for a context's flags.
 //   NEIGHBOURS  The variable `other` starts where `table` ends.
+//   RECORD_FIRST  Kernels take the launch record first, whatever the LLVM under test does.
 //   CALLS_HOST  A kernel cannot end until the host looks after its stream.
 //   BUSY_POLLS  A kernel takes so many polls of its stream, and each wait prints whether it would sleep.
 #include <elf.h>
@@ -22,6 +23,9 @@ static void *variables[MOST_SYMBOLS], *waiting_argument;
 // A context is its GPU's flags.
 static unsigned contexts[] = {FIRST_FLAGS, FIRST_FLAGS, FIRST_FLAGS};
 static _Thread_local unsigned *current = contexts;
+
+// The launch record is a kernel's first parameter, or since LLVM 23 its last.
+enum { FIRST_OF_REGION = __clang_major__ < 23 };
 
 static void answer_kernel(void);
 
@@ -62,6 +66,7 @@ int cuStreamCreate(void **stream, int flags) { return *stream = malloc(1), 0; }
 int cuEventCreate(void **event, int flags) { return *event = malloc(1), 0; }
 int cuCtxGetLimit(size_t *bytes, int limit) { return *bytes = 1024, 0; }
 int cuFuncGetAttribute(int *value, int attribute, void *function) { return *value = 1024, 0; }
+int cuMemGetAllocationGranularity(size_t *bytes, void *properties, int kind) { return *bytes = 2 << 20, 0; }
 int cuGetErrorString(int status, const char **text) { return *text = "not found", 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
@@ -77,6 +82,7 @@ int cuMemAddressReserve(void **address, size_t size, size_t alignment, void *wan
 int cuMemMap(void *address, size_t size) { return mprotect(address, size, PROT_READ | PROT_WRITE); }
 int cuMemAlloc_v2(void **address, size_t size) { return *address = calloc(1, size), 0; }
 int cuMemAllocHost(void **address, size_t size) { return cuMemAlloc_v2(address, size); }
+int cuMemAllocHost_v2(void **address, size_t size) { return cuMemAllocHost(address, size); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return memcpy(to, from, size), 0; }
 int cuMemcpyHtoDAsync_v2(void *to, void *from, size_t size) { return trace_copy(size, 1), memcpy(to, from, size), 0; }
@@ -153,13 +159,25 @@ static void answer_kernel(void) {
   waiting_kernel = 0;
 }
 
-int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
-                   void *parameters, void ***extra) {
-  trace_launch(name, gx, bx);
-  waiting_kernel = name, waiting_argument = *(size_t *)extra[3] >= 16 ? extra[1][1] : 0;
+static int launch(const char *name, int blocks, int threads, void *first_of_region) {
+  trace_launch(name, blocks, threads);
+  waiting_kernel = name, waiting_argument = first_of_region;
   if (getenv("BUSY_POLLS"))
     polls_left = atol(getenv("BUSY_POLLS"));
   if (!getenv("CALLS_HOST"))
     answer_kernel();
   return 0;
+}
+
+int cuLaunchKernel(const char *name, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream,
+                   void *parameters, void ***extra) {
+  int first = FIRST_OF_REGION || getenv("RECORD_FIRST");
+  return launch(name, gx, bx, *(size_t *)extra[3] >= 16 ? extra[1][first] : 0);
+}
+
+// Its configuration starts with the sizes of the grid and the block.
+int cuLaunchKernelEx(int *sizes, const char *name, void ***parameters, void ***extra) {
+  if (extra)
+    return cuLaunchKernel(name, sizes[0], 1, 1, sizes[3], 1, 1, 0, 0, 0, extra);
+  return launch(name, sizes[0], sizes[3], parameters ? *parameters[FIRST_OF_REGION] : 0);
 }
