@@ -83,6 +83,15 @@ pub enum Lowering {
     UnknownSignature,
 }
 
+/// Gives the device's address for a function pointer. One that is the device's already stays as it is.
+pub const FUNCTION_LOOKUP: &str = "__llvm_omp_indirect_call_lookup";
+pub const BLOCK_SIZE_QUERY: &str = "__kmpc_get_hardware_num_threads_in_block";
+
+/// The name of the call that starts a static loop among teams, from that of the same among threads.
+pub fn loop_among_teams(among_threads: &str) -> String {
+    among_threads.replace("_for_", "_distribute_")
+}
+
 /// One of these follows each loop that starts with [`LoopCall::Static`].
 pub const STATIC_LOOP_ENDS: [&str; 2] = ["__kmpc_for_static_fini", "__kmpc_distribute_static_fini"];
 
@@ -171,7 +180,7 @@ static CALLS: &[Call] = {
         call("__kmpc_target_init", "ipp", NONE, Anything, KernelStart),
         call("__kmpc_target_deinit", "v", NONE, Anything, KernelEnd),
         call("__kmpc_parallel_51", "vpiiiipppl", NONE, Anything, Fork),
-        Call { llvm: 22..=22, ..call("__kmpc_parallel_60", "vpiiiipppli", NONE, Anything, Fork) },
+        Call { llvm: 22..=23, ..call("__kmpc_parallel_60", "vpiiiipppli", NONE, Anything, Fork) },
         call("__kmpc_alloc_shared", "pl", NONE, Nothing, Allocate),
         call("__kmpc_free_shared", "vpl", NONE, Nothing, Free),
 
@@ -192,6 +201,7 @@ static CALLS: &[Call] = {
 
         call("__kmpc_nvptx_parallel_reduce_nowait_v2", "iplppp", NONE, Anything, Reduce { across_teams: false }),
         call("__kmpc_nvptx_teams_reduce_nowait_v2", "ippilppppppp", NONE, Anything, Reduce { across_teams: true }),
+        Call { llvm: 23..=23, ..call("__kmpc_gpu_xteam_reduce_nowait", "ippppppp", NONE, Anything, Reduce { across_teams: true }) },
 
         call("__kmpc_barrier", "vpi", NONE, Anything, Construct(Barrier)),
         call("__kmpc_critical", "vpip", O::PROGRESS, Anything, Construct(EnterCritical)),
@@ -224,6 +234,7 @@ static CALLS: &[Call] = {
         call("omp_set_lock", "vp", LOCK, Anything, Lock(Set)),
         call("omp_test_lock", "ip", LOCK, Anything, Lock(Test)),
         call("omp_unset_lock", "vp", LOCK, Anything, Lock(Unset)),
+        call(FUNCTION_LOOKUP, "pp", NONE, Nothing, Keep),
         call("omp_alloc omp_free", "", O::CROWDING, Data, Keep),
         call("omp_init_lock omp_destroy_lock __kmpc_flush omp_get_wtime omp_get_wtick omp_is_initial_device \
               omp_get_initial_device omp_get_num_devices omp_get_device_num omp_get_default_device \

@@ -3,9 +3,9 @@
 //! Loops and the launch are planned from the kernel as it was written. Private copies, locals and slots are
 //! planned once the step before has been emitted, because simplification dissolves most of them.
 
-use crate::team::Rewrite;
+use crate::team::{Rewrite, ScratchMemory};
 use crate::{bind, finish, loops, memory, queueing, races, reduce, spmd};
-use ompforge_abi::{Advice, symbol};
+use ompforge_abi::{Advice, Configuration, symbol};
 use ompforge_gpu::{Target, architecture_of};
 use ompforge_llvm::Op;
 use ompforge_openmp::{
@@ -75,9 +75,12 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
         planned => planned,
     };
     let shapes = launch.advice(kernel.configuration).into_iter().map(Advice::Shape);
+    // Each further team would take another share of scratch memory.
+    let shapes = shapes.filter(|_| binding.scratch.is_none() || !ScratchMemory::GROWS_WITH_TEAMS);
     let results = reductions.mailbox.map(|mailbox| Advice::Results(mailbox.parameters()));
     shapes.chain(results).for_each(|advice| kernel.advise_host(advice));
-    draft.commit(&binding.configuration);
+    let scratch_bytes = rewrite.scratch.request(binding.configuration.scratch_bytes, binding.teams_in_block);
+    draft.commit(&Configuration { scratch_bytes, ..binding.configuration });
     if options.enabled(Pass::Queue) {
         queueing::nominate(kernel.function, cost::brief_iterations(&known, card));
     }

@@ -191,7 +191,7 @@ fn built_in_operator(combiner: Function) -> Option<Operator> {
         combiner.instructions().into_iter().partition(|each| is_among(each, &[Load, Store]));
     let (plumbing, arithmetic): (Vec<Value>, Vec<Value>) = (others.into_iter())
         .filter(|each| !is_among(each, &[SExt, ZExt, Trunc]))
-        .partition(|each| is_among(each, &[Select, Br, Return]));
+        .partition(|each| each.is_branch() || is_among(each, &[Select, Return]));
     let [operation] = arithmetic[..] else { return None };
     let is_operator = is_among(&operation, &[Add, FAdd, Mul, FMul, And, Or, Xor, ICmp, FCmp, Call])
         && !operation.callee_starts_with("llvm.fmuladd");

@@ -2,7 +2,7 @@
 
 use crate::runtime::{self, ABI};
 use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin};
-use ompforge_abi::{Advice, Configuration, Lowering, Mode, fingerprint, missed};
+use ompforge_abi::{Advice, Configuration, Lowering, Mode, ScratchSize, fingerprint, missed};
 use ompforge_llvm::{Builder, Diagnostic, Function, Global, Linkage, Location, Module, Value};
 
 const REWRITTEN: &str = "ompforge-rewritten";
@@ -74,12 +74,12 @@ impl Kernel {
     /// Those that stand for the region's variables.
     pub fn region_parameters(&self) -> Vec<Value> {
         let mut parameters = self.function.parameters();
-        parameters.remove(ABI.launch_record.parameter);
+        parameters.remove(ABI.launch_record.parameter(parameters.len()));
         parameters
     }
 
     pub fn record_parameter(&self) -> Value {
-        self.function.parameters()[ABI.launch_record.parameter]
+        Kernel::record_of(self.function).expect("a rewritten kernel has one")
     }
 
     pub fn advise_host(&self, advice: Advice) {
@@ -117,9 +117,11 @@ impl Kernel {
             (record.min_threads, configuration.min_threads as u64),
             (record.max_threads, configuration.max_threads as u64),
             (record.scratch_record_bytes, configuration.scratch_bytes),
-            (record.scratch_records, u64::from(configuration.scratch_bytes > 0)),
         ] {
             fields[field] = fields[field].ty().constant(value);
+        }
+        if let ScratchSize::Counted(field) = record.scratch_size {
+            fields[field] = fields[field].ty().constant(u64::from(configuration.scratch_bytes > 0));
         }
         let old = self.environment.initializer().expect("read before");
         let mut parts = old.operands();
@@ -134,7 +136,12 @@ impl Kernel {
 
     /// The second argument of the runtime's start-up call.
     pub fn launch_record(b: &Builder) -> Value {
-        b.generic(b.position().function().parameters()[ABI.launch_record.parameter])
+        b.generic(Kernel::record_of(b.position().function()).expect("flattening has seen it"))
+    }
+
+    pub(crate) fn record_of(function: Function) -> Option<Value> {
+        let parameters = function.parameters();
+        parameters.get(ABI.launch_record.parameter(parameters.len())).copied()
     }
 }
 
@@ -147,7 +154,7 @@ fn fields(environment: Global) -> Option<Vec<Value>> {
         .then(|| indices.map(|index| configuration.element(index)).collect())?
 }
 
-/// Two 32-bit words that libomptarget zeroes for each launch that has scratch memory.
+/// Two 32-bit words that start at zero in each launch that has scratch memory.
 #[derive(Clone, Copy)]
 pub enum LaunchCounter {
     /// Teams that have handed in their part of a reduction.
@@ -157,7 +164,9 @@ pub enum LaunchCounter {
 }
 
 impl LaunchCounter {
-    pub fn address(self, b: &Builder) -> Value {
-        b.offset(Kernel::launch_record(b), b.i64(ABI.launch_record.counters[self as usize]))
+    /// `None` if the launch record has no word for it.
+    pub fn address(self, b: &Builder) -> Option<Value> {
+        let offset = ABI.launch_record.counters.get(self as usize)?;
+        Some(b.offset(Kernel::launch_record(b), b.i64(*offset)))
     }
 }

@@ -1,6 +1,6 @@
 //! What a finished kernel reaches, which decides who could tell that it runs late.
 
-use crate::runtime::{self, ABI};
+use crate::runtime;
 use crate::{Kernel, Library};
 use ompforge_abi::symbol::demangle;
 use ompforge_gpu::is_global_or_generic;
@@ -160,7 +160,7 @@ pub fn is_programs_data(pointer: Value) -> bool {
         |origin: Value| if origin.has_op(Op::Load) { origins(origin.operand(0)) } else { Vec::new() };
     let is_record = |each: Value| {
         let function = each.users().first().map(|user| user.function());
-        function.is_some_and(|function| function.parameters()[ABI.launch_record.parameter] == each)
+        function.is_some_and(|function| Kernel::record_of(function) == Some(each))
     };
     reachable(origins(pointer), followed).into_iter().all(|origin| {
         let is_source = origin.has_op(Op::Load)

@@ -1,7 +1,9 @@
 //! Prepares a copy of a function for inlining into a draft.
 
 use crate::Globalized;
-use crate::clang::{enclose_in_region, keep_scalar_versions, note_if_as_emitted};
+use crate::clang::{
+    enclose_in_region, keep_scalar_versions, note_if_as_emitted, reduce_items_in_place, separate_fused_loops,
+};
 use crate::runtime::{self, STAND_IN};
 use ompforge_abi::{LoopCall, Lowering};
 use ompforge_llvm::{Function, Value};
@@ -10,6 +12,7 @@ use ompforge_llvm::{Function, Value};
 pub(crate) fn tidied_copy(function: Function) -> Function {
     let copy = function.duplicate();
     keep_scalar_versions(copy);
+    reduce_items_in_place(copy);
     for local in Globalized::all_in(copy) {
         local.move_to_stack().set_tag(Globalized::TAG, true);
     }
@@ -31,6 +34,7 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
             _ => {}
         }
     }
+    separate_fused_loops(copy);
     copy.run_passes("sroa,early-cse,simplifycfg,early-cse,instsimplify");
     copy
 }

@@ -38,6 +38,7 @@ pub fn emit(rewrite: &mut Rewrite, draft: &mut Draft, binding: &Binding) -> Resu
 }
 
 fn count_finished_teams(rewrite: &Rewrite) {
+    rewrite.scratch.clear_second_counter(&rewrite.function.prologue(), rewrite.target);
     for exit in rewrite.function.with_op(Op::Return) {
         let b = Builder::before(exit);
         Marker::Barrier.get(&b);

@@ -4,13 +4,16 @@
 //! time. Where the program named its teams, they all run, each waiting for its part to be free.
 
 use super::teams::Teams;
-use crate::team::{Frame, Rewrite};
+use crate::team::{Frame, Rewrite, ScratchMemory, Share};
 use ompforge_abi::ALLOCATION_ALIGNMENT;
+use ompforge_abi::host::STOCK_MOST_TEAMS;
 use ompforge_llvm::{Block, Builder, Dominators, Value};
-use ompforge_openmp::{Kernel, LaunchCounter, Marker, Obstacle, Refusal, of_arguments_alone};
+use ompforge_openmp::{LaunchCounter, Marker, Obstacle, Refusal, of_arguments_alone};
 use ompforge_plan::facts::{Home, Owner, Slot};
 use ompforge_plan::plan::{Binding, Scratch};
 use std::collections::{HashMap, HashSet};
+
+const MOST_BYTES_OF_ALL_SHARES: u64 = 1 << 30;
 
 struct Part {
     slot: usize,
@@ -46,24 +49,25 @@ pub fn place(
         parts.push(Part { slot, bytes, owner: binding.slots[slot].owner });
     }
 
-    let left_out =
-        if capacity == most_bytes { leave_out_largest(b, &mut parts, most_bytes) } else { HashMap::new() };
+    let (share, may_not_fit) = (share(binding, most_bytes, &uses)?, capacity == most_bytes);
+    let message = ScratchMemory::shortage(capacity, share);
+    let capacity = ScratchMemory::capacity(b, capacity, share, teams.count);
+    let left_out = if may_not_fit { leave_out_largest(b, &mut parts, capacity) } else { HashMap::new() };
     let total = |for_each_thread: bool| {
         let chosen = parts.iter().filter(|part| (part.owner == Owner::Thread) == for_each_thread);
         chosen.fold(b.i64(0), |sum, part| b.add(sum, part.bytes))
     };
     let (for_team, for_thread, one) = (total(false), total(true), b.i64(1));
-    let threads = b.udiv(b.saturating_sub(b.i64(capacity), for_team), b.umax(for_thread, one));
+    let threads = b.udiv(b.saturating_sub(capacity, for_team), b.umax(for_thread, one));
     teams.size = b.narrow(b.umin(b.widen(teams.size), b.umax(threads, one)));
     b.return_if(b.ule(teams.size, teams.thread), |_| {});
 
     let team_bytes = b.add(for_team, b.mul(for_thread, b.widen(teams.size)));
-    let at_once = b.narrow(b.umax(b.udiv(b.i64(capacity), b.umax(team_bytes, one)), one));
+    let at_once = b.narrow(b.umax(b.udiv(capacity, b.umax(team_bytes, one)), one));
     let place = take_place(rewrite, scratch, b, teams, at_once);
-    let of_first_team = b.offset(Kernel::scratch(b), b.i64(scratch.offset));
+    let of_first_team = rewrite.scratch.part(b, scratch.offset, share, teams.count);
     let (of_this_team, mut next) = (b.offset(of_first_team, b.mul(b.widen(place), team_bytes)), b.i64(0));
 
-    let message = format!("ompforge: a team's private arrays need more than {} MiB\n", capacity >> 20);
     for (call, &too_large) in
         uses.into_iter().filter_map(|call| Some((call, left_out.get(&Frame::slot_of(call))?)))
     {
@@ -80,13 +84,36 @@ pub fn place(
     Ok(addresses.collect())
 }
 
+/// What is set aside for each team. Where that is allocated for each block, the sum must stay within reason.
+fn share(binding: &Binding, most_bytes: u64, uses: &[Value]) -> Result<Share, Refusal> {
+    let alignment = ALLOCATION_ALIGNMENT.into();
+    let Some(&first) = uses.first().filter(|_| ScratchMemory::GROWS_WITH_TEAMS) else {
+        return Ok(Share { bytes: 0, alignment });
+    };
+    let named = binding.configuration.max_teams;
+    let room = MOST_BYTES_OF_ALL_SHARES / if named > 0 { named as u64 } else { STOCK_MOST_TEAMS };
+    let slots = binding.slots.iter().filter(|slot| slot.home == Home::Scratch);
+    let copies = |slot: &Slot| if slot.owner == Owner::Thread { binding.threads.into() } else { 1 };
+    let sizes = slots.map(|slot| Some(slot.bytes?.next_multiple_of(alignment).saturating_mul(copies(slot))));
+    match sizes.sum::<Option<u64>>() {
+        Some(bytes) if bytes <= room && named >= 0 => Ok(Share { bytes, alignment }),
+        Some(_) => {
+            let why = "this LLVM's runtime would allocate its large variables for too many teams; \
+                       name fewer in a constant num_teams clause";
+            Err(Obstacle::Memory(why).at(first))
+        }
+        // Stock code has nowhere near as much for an array of run-time length.
+        None => Ok(Share { bytes: room.min(most_bytes) / alignment * alignment, alignment }),
+    }
+}
+
 /// Gives no memory to the parts that do not fit beside the smaller ones, since the length of an array
 /// that is never reached is garbage. Returns, for each slot, whether that happened.
-fn leave_out_largest(b: &Builder, parts: &mut [Part], most_bytes: u64) -> HashMap<usize, Value> {
+fn leave_out_largest(b: &Builder, parts: &mut [Part], capacity: Value) -> HashMap<usize, Value> {
     let sizes: Vec<Value> = parts.iter().map(|part| part.bytes).collect();
     let left_out = parts.iter_mut().map(|part| {
         let up_to_this = sizes.iter().map(|&other| b.select(b.ule(other, part.bytes), other, b.i64(0)));
-        let too_large = b.ult(b.i64(most_bytes), up_to_this.fold(b.i64(0), |sum, bytes| b.add(sum, bytes)));
+        let too_large = b.ult(capacity, up_to_this.fold(b.i64(0), |sum, bytes| b.add(sum, bytes)));
         part.bytes = b.select(too_large, b.i64(0), part.bytes);
         (part.slot, too_large)
     });

@@ -5,10 +5,10 @@
 //! a team waits until the round before its own is complete and then folds into its place.
 
 use super::record::{Addresses, Record, Table};
-use crate::team::Rewrite;
+use crate::team::{Rewrite, ScratchMemory, Share};
 use ompforge_gpu::Scope;
 use ompforge_llvm::{Builder, Value};
-use ompforge_openmp::{Kernel, LaunchCounter, Marker, Region};
+use ompforge_openmp::{LaunchCounter, Marker, Region};
 use ompforge_plan::facts::Slot;
 use ompforge_plan::plan::Deposits;
 
@@ -22,7 +22,8 @@ pub fn reduce(
 ) -> Value {
     let (thread, teams) = (Marker::Thread.get(b), Marker::Teams.get(b));
     let (of_team, mine) = (record.private_copies(b), record.temporaries(b));
-    let deposits = Table { start: b.offset(Kernel::scratch(b), b.i64(offset)), rows: places };
+    let start = rewrite.scratch.part(b, offset, Share { bytes: record.bytes, alignment: 8 }, teams);
+    let deposits = Table { start, rows: ScratchMemory::rows(b, places, teams) };
     let ticket = rewrite.frame.allocate(b, "ticket", Slot::shared(4));
     let comes_last = |b: &Builder, count| b.eq(b.add(count, b.i32(1)), teams);
     b.if_then(b.is_zero(thread), |b| {
@@ -49,7 +50,7 @@ pub fn reduce(
 }
 
 fn deposit(rewrite: &Rewrite, b: &Builder, record: &Record, mine: &Addresses, deposits: Table) {
-    let (team, places) = (Marker::Team.get(b), b.i32(deposits.rows));
+    let (team, places) = (Marker::Team.get(b), deposits.rows);
     let place = b.urem(team, places);
     b.if_then(b.ule(places, team), |b| {
         rewrite.wait_for(b, LaunchCounter::Deposits, b.sub(team, place));

@@ -20,7 +20,7 @@ struct Piece {
 pub struct Record {
     items: Vec<Item>,
     pieces: Vec<Piece>,
-    bytes: u64,
+    pub bytes: u64,
     combiner: Function,
     /// Whether the combiner is built-in operators alone.
     is_plain: bool,
@@ -35,12 +35,12 @@ pub type Addresses = Vec<Value>;
 #[derive(Clone, Copy)]
 pub struct Table {
     pub start: Value,
-    pub rows: u32,
+    pub rows: Value,
 }
 
 impl Table {
     fn cell(self, b: &Builder, piece: &Piece, row: Value) -> Value {
-        let column = b.offset(self.start, b.i64(piece.packed_offset * u64::from(self.rows)));
+        let column = b.offset(self.start, b.mul(b.i64(piece.packed_offset), b.widen(self.rows)));
         b.element(column, row, b.module().size_of(piece.ty))
     }
 }
@@ -163,7 +163,8 @@ impl Record {
         let most_warps = rewrite.largest_team.div_ceil(target.warp_size);
         let slot = Slot { home: Home::BetweenWarps, ..Slot::shared(self.bytes * u64::from(most_warps)) };
         b.if_then(b.ult(warp_size, holders), |b| {
-            let partials = Table { start: rewrite.frame.allocate(b, "partial", slot), rows: most_warps };
+            let partials =
+                Table { start: rewrite.frame.allocate(b, "partial", slot), rows: b.i32(most_warps) };
             // The first warp may still be reading the last round's results.
             if self.repeats {
                 rewrite.synchronize(b, region);

@@ -145,7 +145,7 @@ impl Layout {
 }
 
 fn is_control_flow(instruction: Value) -> bool {
-    matches!(instruction.op(), Some(Op::Phi | Op::Br | Op::Switch))
+    instruction.is_branch() || matches!(instruction.op(), Some(Op::Phi | Op::Switch))
 }
 
 /// A second `freeze` may choose another value, and a slot of team memory is sized by the way to its address.

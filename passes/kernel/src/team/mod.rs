@@ -2,6 +2,7 @@
 
 mod frame;
 mod locals;
+mod scratch;
 mod shuffle;
 mod state;
 mod sync;
@@ -9,5 +10,6 @@ pub mod unrolling;
 
 pub use frame::Frame;
 pub use locals::{accumulates, first_use, move_to_slot};
+pub use scratch::{ScratchMemory, Share};
 pub use shuffle::shuffle_down;
 pub use state::Rewrite;

@@ -1,6 +1,6 @@
 //! All that changes while a draft is emitted, beside the draft itself.
 
-use super::Frame;
+use super::{Frame, ScratchMemory};
 use ompforge_abi::Configuration;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Function, Location, Value};
@@ -13,18 +13,20 @@ pub struct Rewrite {
     /// The most threads that a launch gives a team.
     pub largest_team: u32,
     pub frame: Frame,
+    pub scratch: ScratchMemory,
     pub(super) barrier_counters: HashMap<Region, Value>,
     remarks: Vec<(Diagnostic, Location, &'static str, String)>,
 }
 
 impl Rewrite {
     pub fn new(function: Function, target: Target, configuration: Configuration) -> Rewrite {
-        let (frame, barrier_counters, remarks) = Default::default();
+        let (frame, scratch, barrier_counters, remarks) = Default::default();
         Rewrite {
             function,
             target,
             largest_team: configuration.largest_team(),
             frame,
+            scratch,
             barrier_counters,
             remarks,
         }

@@ -1,6 +1,6 @@
 //! Waiting: among the threads of a region, and for earlier teams.
 
-use super::{Frame, Rewrite};
+use super::{Frame, Rewrite, ScratchMemory};
 use ompforge_gpu::{Scope, Target};
 use ompforge_llvm::{AtomicRMWBinOp, Builder, Value};
 use ompforge_openmp::{LaunchCounter, Marker, Region};
@@ -36,19 +36,24 @@ impl Rewrite {
     /// Waits until a launch counter reaches `count`. Only teams with lower numbers may be waited
     /// for: like the stock runtime, this relies on the hardware starting those first.
     pub fn wait_for(&self, b: &Builder, counter: LaunchCounter, count: Value) {
-        spin(b, self.target, Scope::Device, counter.address(b), count);
+        self.scratch.wait(b, self.target, counter, count, |b, address| {
+            spin(b, self.target, Scope::Device, address, count, ScratchMemory::count_in)
+        });
     }
 
     /// Publishes this thread's writes and adds one to a launch counter. Returns its old value.
     pub fn count(&self, b: &Builder, counter: LaunchCounter) -> Value {
-        arrive(b, self.target, Scope::Device, counter.address(b), b.i32(1))
+        let address = self.scratch.counter(b, self.target, counter);
+        ScratchMemory::count_in(b, arrive(b, self.target, Scope::Device, address, b.i32(1)))
     }
 }
 
 /// The hardware's barrier would also wait for the threads that sit this region out.
 fn counting_barrier(b: &Builder, target: Target, counter: Value, width: Value) {
     let (ticket, width) = (arrive(b, target, Scope::Block, counter, b.i64(1)), b.widen(width));
-    spin(b, target, Scope::Block, counter, b.add(b.sub(ticket, b.urem(ticket, width)), width));
+    spin(b, target, Scope::Block, counter, b.add(b.sub(ticket, b.urem(ticket, width)), width), |_, word| {
+        word
+    });
 }
 
 fn arrive(b: &Builder, target: Target, scope: Scope, counter: Value, one: Value) -> Value {
@@ -56,7 +61,16 @@ fn arrive(b: &Builder, target: Target, scope: Scope, counter: Value, one: Value)
     b.atomic(AtomicRMWBinOp::Add, counter, one, target.scope(scope))
 }
 
-fn spin(b: &Builder, target: Target, scope: Scope, counter: Value, count: Value) {
-    b.repeat([], |b, []| (b.ult(b.atomic_load(count.ty(), counter, target.scope(scope)), count), []));
+fn spin(
+    b: &Builder,
+    target: Target,
+    scope: Scope,
+    counter: Value,
+    count: Value,
+    read: fn(&Builder, Value) -> Value,
+) {
+    b.repeat([], |b, []| {
+        (b.ult(read(b, b.atomic_load(count.ty(), counter, target.scope(scope))), count), [])
+    });
     target.fence(b, scope);
 }

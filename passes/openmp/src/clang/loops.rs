@@ -56,7 +56,23 @@ pub fn read_loops(
         loops.push(read_dynamic(start, signed, &by_start[&start], regions).ok_or_else(|| unknown(start))?);
     }
     link_combined(&mut loops);
-    Ok(loops)
+    left_fused(&loops).map_or(Ok(loops), |start| Err(unknown(start)))
+}
+
+/// A schedule that spans the teams. Within a [restored](super::fused_schedule) outer loop, it means chunks of the given size.
+const FUSED: i64 = 93;
+/// On the start of an outer loop that was put back.
+pub(super) const RESTORED: &str = "ompforge.restored";
+
+/// The start of a fused loop that does not take its bounds from a restored one, and so still spans the teams.
+fn left_fused(loops: &[Workshare]) -> Option<Value> {
+    let is_restored =
+        |each: &Workshare| each.within.is_some_and(|outer| loops[outer].start.has_tag(RESTORED));
+    loops.iter().find(|each| is_fused(each.start) && !is_restored(each)).map(|each| each.start)
+}
+
+pub(super) fn is_fused(start: Value) -> bool {
+    start.operand(2).as_int() == Some(FUSED)
 }
 
 fn read_schedule(kind: Value, chunk: Value) -> Option<Schedule> {
@@ -67,7 +83,7 @@ fn read_schedule(kind: Value, chunk: Value) -> Option<Schedule> {
         // This is what clang picks when the program has no `dist_schedule`.
         91 if runtime::lowering(chunk.strip(&CONVERSIONS)) == Some(BLOCK_SIZE) => Some(Schedule::Open(chunk)),
         // Static, dynamic, guided, runtime, auto, simd and distribute chunks.
-        33 | 35..=38 | 45 | 91 => Some(Schedule::Chunks(chunk)),
+        33 | 35..=38 | 45 | 91 | FUSED => Some(Schedule::Chunks(chunk)),
         65..=70 => Some(Schedule::Ordered),
         _ => None,
     }

@@ -117,7 +117,8 @@ impl Reduction {
 }
 
 fn list_position(reduce: Value) -> usize {
-    if runtime::lowering(reduce) == Some(Lowering::Reduce { across_teams: true }) { 4 } else { 2 }
+    let across_teams = runtime::lowering(reduce) == Some(Lowering::Reduce { across_teams: true });
+    if across_teams { runtime::ABI.list_across_teams } else { 2 }
 }
 
 fn list(reduce: Value) -> Option<Value> {
@@ -152,10 +153,11 @@ fn outcomes(reduce: Value) -> Option<(Block, Block)> {
 /// The whole team works on a reduction across teams, up to the end of the final combination.
 pub fn enclose_in_region(reduce: Value) {
     if let Some((_, done)) = outcomes(reduce) {
-        // The stores that list the items go in with the call.
-        let listing = std::iter::successors(Some(reduce), |each| each.previous());
-        let is_listing = |each: &Value| *each == reduce || lists_item(*each, reduce);
-        let b = Builder::before(listing.filter(is_listing).last().expect("the call itself"));
+        // The stores that list the items go in with the call, but nothing that lies between them.
+        let earlier = reduce.block().instructions().into_iter().take_while(|&each| each != reduce);
+        let listing: Vec<Value> = earlier.filter(|&each| lists_item(each, reduce)).collect();
+        listing.iter().for_each(|store| store.move_before(reduce));
+        let b = Builder::before(listing.first().copied().unwrap_or(reduce));
         Marker::Enter.call(&b, &[Marker::Size.get(&b)]);
         Marker::Leave.get(&Builder::before(done.first_after_phis()));
     }

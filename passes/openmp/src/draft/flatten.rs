@@ -6,7 +6,7 @@
 //! first, since the locals that they bring are the team's and those of the others are a thread's.
 
 use super::{Draft, indirect};
-use crate::runtime::{self, ABI};
+use crate::runtime;
 use crate::team_object::{self, is_team_object};
 use crate::{Effects, Fork, Globalized, Kernel, Marker, Obstacle, Program, Reduction, Refusal, Regions};
 use ompforge_abi::{LoopCall, Lowering, symbol};
@@ -62,7 +62,7 @@ fn open_all(draft: &mut Draft, calls: Vec<Value>, regions: &Regions) -> Result<u
 fn start_blocks_at_markers(function: Function) {
     for call in Marker::Enter.calls_in(function) {
         let next = call.next().expect("no terminator");
-        if !next.has_op(Op::Br) || (next.condition().is_some() && call.is_unused()) {
+        if !next.is_branch() || (next.condition().is_some() && call.is_unused()) {
             next.split_before();
         }
     }
@@ -147,7 +147,7 @@ fn open(draft: &mut Draft, call: Value, in_region: bool) -> Result<usize, Refusa
     let refusal = Obstacle::unknown_shape("a call").at(call);
     if call.callee().is_none() {
         let targets = targets(draft, call).unwrap_or_default();
-        return call.call_directly(&targets).then_some(targets.len()).ok_or(refusal);
+        return indirect::call_directly(call, &targets).then_some(targets.len()).ok_or(refusal);
     }
     let call = if is_fork(call) { open_region(draft, Fork::read(call)?, in_region)? } else { call };
     draft.program.inline(call).ok_or(refusal)
@@ -219,8 +219,7 @@ fn remove_start_up(draft: &mut Draft) -> Result<(), Refusal> {
 /// Whether the runtime gets the kernel's own environment, and the parameter that holds the launch record.
 fn starts_as_expected(draft: &Draft, start_up: Value) -> bool {
     let [environment, record] = [0, 1].map(|index| start_up.operand(index).strip(&[Op::AddrSpaceCast]));
-    environment == draft.kernel.environment()
-        && draft.function.parameters().get(ABI.launch_record.parameter) == Some(&record)
+    environment == draft.kernel.environment() && Kernel::record_of(draft.function) == Some(record)
 }
 
 fn check_remaining_calls(draft: &Draft, regions: &Regions) -> Result<(), Refusal> {

@@ -1,10 +1,11 @@
 //! The functions that a call through a pointer can reach, when the kernel itself shows them all.
 
+use ompforge_abi::FUNCTION_LOOKUP;
 use ompforge_llvm::{Function, Op, Uses, Value, reachable};
 
 pub fn targets(call: Value, most: usize) -> Option<Vec<Function>> {
     let mut complete = true;
-    let found = reachable([call.called_value()], |value| {
+    let found = reachable([pointer_of(call)], |value| {
         sources(value).unwrap_or_else(|| {
             complete = false;
             Vec::new()
@@ -14,6 +15,23 @@ pub fn targets(call: Value, most: usize) -> Option<Vec<Function>> {
     // A table may hold functions of other types, which this call cannot legally reach.
     let targets: Vec<Function> = functions.filter(|function| function.ty() == call.called_type()).collect();
     (complete && (1..=most).contains(&targets.len())).then_some(targets)
+}
+
+/// Makes a call choose among `targets`. Returns false, and changes nothing, if one does not fit it.
+pub fn call_directly(call: Value, targets: &[Function]) -> bool {
+    let (called, pointer) = (call.called_value(), pointer_of(call));
+    let fits = call.call_directly(targets);
+    if fits && called != pointer {
+        called.replace_and_erase(pointer);
+    }
+    fits
+}
+
+/// What clang 23 asks the runtime about before it calls it. If all targets are known, it is the answer too.
+fn pointer_of(call: Value) -> Value {
+    let called = call.called_value();
+    let is_lookup = called.callee().is_some_and(|callee| callee.name() == FUNCTION_LOOKUP);
+    if is_lookup { called.operand(0) } else { called }
 }
 
 /// The values that `value` can be a copy of, or for a constant, those that it holds.

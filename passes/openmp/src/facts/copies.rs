@@ -46,7 +46,7 @@ fn totals(copies: &Copies) -> Option<facts::Totals> {
             && touches.all(is_plain)
     };
     let mut parameters = draft.function.parameters();
-    parameters.remove(ABI.launch_record.parameter);
+    parameters.remove(ABI.launch_record.parameter(parameters.len()));
     let results = parameters.into_iter().zip(0..u64::BITS).filter(|&(each, _)| takes_total(each));
     Some(facts::Totals {
         reduction: index,
