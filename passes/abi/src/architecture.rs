@@ -14,6 +14,8 @@ impl Vendor {
         match triple.split('-').next()? {
             "nvptx64" => Some(Vendor::Nvidia),
             "amdgcn" => Some(Vendor::Amd),
+            // A generation may follow, as in `amdgpu9.0a`.
+            name if name.starts_with("amdgpu") => Some(Vendor::Amd),
             _ => None,
         }
     }

@@ -7,6 +7,7 @@
 mod advice;
 mod architecture;
 mod calls;
+mod capabilities;
 mod configuration;
 pub mod fingerprint;
 pub mod host;
@@ -19,8 +20,13 @@ pub mod symbol;
 pub use advice::{Advice, Grid, LaunchShape};
 pub use architecture::{Architecture, MAX_BLOCK_SIZE, Vendor};
 pub use calls::{
-    ALLOCATION_ALIGNMENT, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT, Lock, LoopCall, Lowering,
-    Observes, Query, STATIC_LOOP_ENDS, Touches, is_runtime_internal,
+    ALLOCATION_ALIGNMENT, BLOCK_SIZE_QUERY, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT,
+    FUNCTION_LOOKUP, Lock, LoopCall, Lowering, Observes, Query, STATIC_LOOP_ENDS, Touches,
+    is_runtime_internal, loop_among_teams,
 };
+pub use capabilities::Capabilities;
 pub use configuration::{Configuration, Mode};
-pub use records::{Abi, ConfigurationRecord, EntryRecord, LaunchArguments, LaunchRecord, UnknownShape};
+pub use records::{
+    Abi, ConfigurationRecord, EntryRecord, LaunchArguments, LaunchRecord, SUPPORTED_LLVMS, ScratchSize,
+    UnknownShape,
+};

@@ -2,7 +2,7 @@
 
 use crate::Target;
 use ompforge_abi::Vendor;
-use ompforge_llvm::{AtomicOrdering, Builder, LLVM_VERSION, Op, Value};
+use ompforge_llvm::{AtomicOrdering, Builder, CAPABILITIES, Op, Value};
 
 /// The threads among which an operation is ordered.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +60,9 @@ impl Target {
     /// Every live thread of the block must reach this very barrier.
     pub fn block_barrier(self, b: &Builder) {
         match self.vendor {
-            Vendor::Nvidia if LLVM_VERSION < 21 => _ = b.intrinsic("llvm.nvvm.barrier0", &[], &[]),
+            Vendor::Nvidia if CAPABILITIES.has_unnumbered_barrier => {
+                _ = b.intrinsic("llvm.nvvm.barrier0", &[], &[])
+            }
             Vendor::Nvidia => _ = b.intrinsic("llvm.nvvm.barrier.cta.sync.aligned.all", &[], &[b.i32(0)]),
             Vendor::Amd => amd_barrier(b, "llvm.amdgcn.s.barrier", "workgroup"),
         }

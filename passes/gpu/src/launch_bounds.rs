@@ -2,7 +2,7 @@
 
 use crate::target::vendor_of;
 use ompforge_abi::Vendor;
-use ompforge_llvm::{Function, LLVM_VERSION, Module, Value};
+use ompforge_llvm::{CAPABILITIES, Function, Module, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Gives kernels a new largest block, in each of the spellings that clang used. Their handles are then void.
@@ -54,7 +54,7 @@ pub fn choose_registers(module: Module, kernels: &[(Function, Option<u32>)]) {
 /// NVIDIA's back end has read the annotations before any pass ran. It keeps them by address, even those of a function
 /// that has been deleted since.
 fn caches_annotations(module: Module) -> bool {
-    LLVM_VERSION < 21 && vendor_of(module) == Some(Vendor::Nvidia)
+    CAPABILITIES.annotates_launch_bounds && vendor_of(module) == Some(Vendor::Nvidia)
 }
 
 /// Must come before any function is deleted. It allows for one new bound and one choice of registers.
@@ -72,7 +72,7 @@ fn renew_annotated(module: Module, kernels: impl Iterator<Item = Function>) {
 }
 
 fn limit_registers(kernel: Function, most: u32) {
-    if LLVM_VERSION < 21 {
+    if CAPABILITIES.annotates_launch_bounds {
         kernel.module().annotate("nvvm.annotations", kernel, "maxnreg", most);
     } else {
         kernel.set_attribute("nvvm.maxnreg", &most.to_string());

@@ -1,7 +1,7 @@
 //! Which GPU a module, or one of its functions, is compiled for.
 
 use ompforge_abi::{Architecture, Vendor};
-use ompforge_llvm::{Function, LLVM_VERSION, Module};
+use ompforge_llvm::{CAPABILITIES, Function, LLVM_VERSION, Module};
 
 pub(crate) fn vendor_of(module: Module) -> Option<Vendor> {
     Vendor::of_triple(&module.triple())
@@ -19,7 +19,7 @@ pub fn may_link_machine_code(module: Module) -> bool {
 /// What makes clang load the plugin into this module's device link.
 pub fn flag_for_plugin_in_link(module: Module) -> String {
     let flag = match vendor_of(module) {
-        _ if LLVM_VERSION < 20 => "-Wl,--offload-opt=-load-pass-plugin",
+        _ if CAPABILITIES.wrapper_optimizes => "-Wl,--offload-opt=-load-pass-plugin",
         Some(Vendor::Amd) => "-Xoffload-linker --load-pass-plugin",
         _ => "-Xoffload-linker --plugin-opt=-load-pass-plugin",
     };

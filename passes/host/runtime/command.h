@@ -3,8 +3,10 @@
 #include "driver.h"
 #include "service.h"
 
-// The first parameter is the launch record, and the rest are the region's.
-enum { MOST_PARAMETERS = 1 + MOST_REGION_PARAMETERS };
+// One parameter is the launch record, and the rest are the region's. A record that is last has an entry among the maps.
+enum { MOST_PARAMETERS = 1 + MOST_REGION_PARAMETERS, FIRST_OF_REGION = !RECORD_IS_LAST };
+
+static unsigned record_index(unsigned parameter_count) { return RECORD_IS_LAST ? parameter_count - 1 : 0; }
 
 // What libomptarget made of a launch's clauses and its loop.
 struct shape {
@@ -24,9 +26,11 @@ struct kernel {
   uint64_t separate;
   // Whether it waits for the kernel before it by itself, so that the driver may start it early.
   bool is_dependent;
-  bool needs_scratch, fits_scratch;
   // When it was last launched, by the count of its thread's drains.
   uint64_t last_drain;
+  bool needs_scratch;
+  // For a launch, or for each of its blocks.
+  uint64_t scratch_bytes;
   unsigned shape_count;
   struct shape shapes[8];
   char label[];

@@ -45,7 +45,8 @@ static void install_queue(const struct process *process) {
       {driver.copy_to_peer, copy_to_peer},
       {driver.allocate, allocate_on_device},
       {driver.free, free_when_unused},
-      {driver.launch, launch_kernel},
+      LAUNCHES_WITH_CONFIGURATION ? (struct replacement){driver.launch_with, launch_with_configuration}
+                                  : (struct replacement){driver.launch, launch_kernel},
       {driver.allocate_host, count_and_allocate_host},
       {driver.allocate_managed, count_and_allocate_managed},
   };

@@ -105,12 +105,12 @@ static bool call_libomptarget(const struct request *request, struct passage *see
   return !status;
 }
 
-static bool uses_little_scratch(const struct site *site, const struct passage *seen) {
+static uint64_t scratch_bytes_of(const struct site *site, const struct passage *seen) {
   void *module;
   uint64_t environment;
-  return !driver.module_of(&module, seen->function) &&
-         !driver.find_variable(&environment, NULL, module, site->environment) &&
-         scratch_suffices(seen->queue, environment);
+  if (driver.module_of(&module, seen->function) || driver.find_variable(&environment, NULL, module, site->environment))
+    return TOO_MUCH_SCRATCH;
+  return read_scratch_bytes(seen->queue, environment);
 }
 
 // A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
@@ -135,7 +135,7 @@ static bool launch_and_learn(const struct request *request) {
                             .separate = __atomic_load_n(&queue->signals->separate, __ATOMIC_RELAXED),
                             .is_dependent = __atomic_load_n(&queue->signals->running, __ATOMIC_RELAXED) == (site->mark | MARK_OF_DEPENDENT),
                             .needs_scratch = seen.record != NO_RECORD};
-  kernel->fits_scratch = kernel->needs_scratch && uses_little_scratch(site, &seen);
+  kernel->scratch_bytes = kernel->needs_scratch ? scratch_bytes_of(site, &seen) : 0;
   __builtin_memcpy(kernel->label, site->label, label_bytes);
   remember(kernel, shape, &seen);
   lock(&queues.is_locked), lock(&queue->is_locked);
@@ -161,24 +161,27 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
   struct queue *queue = kernel->queue;
   struct shape shape = shape_of(request);
   struct command command;
-  if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || kernel->needs_scratch != kernel->fits_scratch)
+  if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || kernel->scratch_bytes > SCRATCH_BYTES ||
+      (RECORD_DESCRIBES_SHARED_MEMORY && shape.shared_bytes))
     return false;
   struct allocations allocations;
   allocations.wanted = kernel->separate;
-  enum presence presence = find_parameters(request, command.parameters + 1, &allocations);
+  enum presence presence = find_parameters(request, command.parameters + FIRST_OF_REGION, &allocations);
   if (presence == NEEDS_LIBOMPTARGET)
     return false;
   uint64_t flag = lie_apart(&allocations, request->site->written) ? SEPARATE_BIT : 0;
 
   lock(&queue->is_locked);
   note_thread(queue);
-  bool goes = !queue->is_shared && recall(kernel, &shape) && (!kernel->needs_scratch || provide_scratch(queue));
+  bool goes = !queue->is_shared && recall(kernel, &shape) &&
+              (!kernel->needs_scratch || (scratch_suffices(kernel, &shape.geometry) && provide_scratch(queue)));
   if (goes) {
     become_debtor(queue);
-    command.kernel = kernel, command.geometry = shape.geometry, command.parameters[0] = NO_RECORD ^ flag;
+    uint64_t *record = &command.parameters[record_index(kernel->parameter_count)];
+    command.kernel = kernel, command.geometry = shape.geometry, *record = NO_RECORD ^ flag;
     if (kernel->needs_scratch) {
       check(queue, end_run(&queue->runs, queue->stream));
-      command.parameters[0] = take_record(queue) ^ flag;
+      *record = take_record(queue) ^ flag;
       check(queue, issue(&command, queue->stream));
     } else {
       check(queue, issue_or_hold(&queue->runs, &command, queue->stream));

@@ -180,25 +180,42 @@ static unsigned count_parameters(const struct passage *seen) {
 }
 
 // A library that has just been loaded may launch its constructors first.
-static void observe(void *function, struct geometry geometry, const struct packed_parameters *packed) {
-  passage->function = function, passage->geometry = geometry;
-  passage->parameter_count = *packed->bytes / sizeof *packed->buffer;
-  passage->record = passage->parameter_count ? packed->buffer[0] : 0;
-  for (unsigned i = 1; route() && i < passage->parameter_count && i < MOST_PARAMETERS; i++)
-    passage->must_wait |= passage->site->pointers >> (i - 1) & 1 && !is_private(packed->buffer[i]);
-  if (passage->parameter_count - 1 == count_parameters(passage))
-    forget_written(&passage->unwritten, passage->site, passage->arguments, passage->maps, packed->buffer + 1);
+static void observe(void *function, struct geometry geometry, const uint64_t *parameters, unsigned count) {
+  const uint64_t *of_region = parameters + FIRST_OF_REGION;
+  passage->function = function, passage->geometry = geometry, passage->parameter_count = count;
+  passage->record = count ? parameters[record_index(count)] : 0;
+  for (unsigned i = 0; route() && i + 1 < count && i < MOST_REGION_PARAMETERS; i++)
+    passage->must_wait |= passage->site->pointers >> i & 1 && !is_private(of_region[i]);
+  if (count - FIRST_OF_REGION == count_parameters(passage))
+    forget_written(&passage->unwritten, passage->site, passage->arguments, passage->maps, of_region);
   else
     passage->unwritten.count = 0;
   passage->must_wait |= route() && may_chase_into_host(passage->site, route());
 }
 
-static int launch_kernel(void *function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz,
-                         unsigned shared_bytes, void *stream, void **parameters, struct packed_parameters *packed) {
+static void before_launch(void *function, void *stream) {
   void *context;
   if (!route() && !driver.context_of(stream, &context) && !set_context(context) && passage)
     listen_to(function, passage->queue = queue_of(context), stream);
+}
+
+static int launch_kernel(void *function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz,
+                         unsigned shared_bytes, void *stream, void **parameters, struct packed_parameters *packed) {
+  struct geometry geometry = {{bx, by, bz}, {tx, ty, tz}, shared_bytes};
+  before_launch(function, stream);
   if (passage && packed)
-    observe(function, (struct geometry){{bx, by, bz}, {tx, ty, tz}, shared_bytes}, packed);
+    observe(function, geometry, packed->buffer, *packed->bytes / sizeof *packed->buffer);
   return own_status(driver.launch(function, bx, by, bz, tx, ty, tz, shared_bytes, routed(stream), parameters, packed));
+}
+
+// libomptarget points to each parameter, and does not say how many there are. They are the words of one array, one for
+// each map that is a parameter. A constructor has none.
+static int launch_with_configuration(struct launch_configuration *given, void *function, void **parameters,
+                                     struct packed_parameters *packed) {
+  struct launch_configuration configuration = *given;
+  before_launch(function, given->stream);
+  if (passage)
+    observe(function, given->geometry, parameters ? *parameters : NULL, parameters ? count_parameters(passage) : 0);
+  configuration.stream = routed(given->stream);
+  return own_status(driver.launch_with(&configuration, function, parameters, packed));
 }

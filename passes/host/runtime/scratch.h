@@ -6,8 +6,7 @@
 #include "queue.h"
 
 struct launch_record {
-  uint32_t counters[2];
-  uint64_t memory;
+  uint64_t words[RECORD_WORDS];
 };
 
 // What libomptarget passes in its place to a kernel with no scratch memory.
@@ -15,7 +14,7 @@ static const uint64_t NO_RECORD = -1;
 
 enum { RECORDS = 4096, RECORD_BYTES = RECORDS * sizeof(struct launch_record) };
 // With the records, one of the driver's pages.
-enum { SCRATCH_BYTES = (2 << 20) - RECORD_BYTES };
+enum { SCRATCH_BYTES = (2 << 20) - RECORD_BYTES, TOO_MUCH_SCRATCH = SCRATCH_BYTES + 1 };
 
 struct scratch {
   uint64_t records;
@@ -31,7 +30,7 @@ static bool provide_scratch(struct queue *queue) {
   queue->scratch = allocate(sizeof *queue->scratch);
   queue->scratch->records = records;
   for (unsigned i = 0; i < RECORDS; i++)
-    queue->scratch->fresh[i].memory = records + RECORD_BYTES;
+    queue->scratch->fresh[i].words[RECORD_SCRATCH_WORD] = records + RECORD_BYTES;
   return true;
 }
 
@@ -45,8 +44,14 @@ static uint64_t take_record(struct queue *queue) {
 }
 
 // The kernel that was linked may need more or less than the one that was compiled with its launch.
-static bool scratch_suffices(struct queue *queue, uint64_t environment) {
+static uint64_t read_scratch_bytes(struct queue *queue, uint64_t environment) {
   uint32_t size_and_count[2];
-  return !driver.download(size_and_count, environment + SCRATCH_FIELDS_OFFSET, sizeof size_and_count, queue->stream) &&
-         !driver.synchronize(queue->stream) && (uint64_t)size_and_count[0] * size_and_count[1] <= SCRATCH_BYTES;
+  if (driver.download(size_and_count, environment + SCRATCH_FIELDS_OFFSET, sizeof size_and_count, queue->stream) ||
+      driver.synchronize(queue->stream))
+    return TOO_MUCH_SCRATCH;
+  return (uint64_t)size_and_count[0] * (SCRATCH_IS_FOR_EACH_BLOCK ? 1 : size_and_count[1]);
+}
+
+static bool scratch_suffices(const struct kernel *kernel, const struct geometry *geometry) {
+  return kernel->scratch_bytes * (SCRATCH_IS_FOR_EACH_BLOCK ? geometry->blocks[0] : 1) <= SCRATCH_BYTES;
 }

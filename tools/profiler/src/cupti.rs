@@ -19,7 +19,8 @@ const DRIVER_CALLS: u32 = 1;
 const ON_ENTRY: u32 = 0;
 const FORCED: u32 = 1;
 /// The calls that libomptarget makes for a construct.
-const WATCHED: [&CStr; 3] = [c"cuLaunchKernel", c"cuMemcpyHtoDAsync_v2", c"cuMemcpyDtoHAsync_v2"];
+const WATCHED: [&CStr; 4] =
+    [c"cuLaunchKernel", c"cuLaunchKernelEx", c"cuMemcpyHtoDAsync_v2", c"cuMemcpyDtoHAsync_v2"];
 const MOST_CALL_NUMBERS: u32 = 1000;
 const BUFFER: Layout = Layout::new::<[u64; 1 << 20]>();
 

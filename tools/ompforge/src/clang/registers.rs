@@ -26,7 +26,7 @@ fn has_limit(clang: &ClangCommand) -> bool {
 }
 
 fn obstacle(clang: &ClangCommand, toolchain: &Toolchain) -> Option<String> {
-    if !toolchain.is_19() && clang.plan.optimizes_at_link_time(Vendor::Nvidia) {
+    if !toolchain.capabilities().wrapper_optimizes && clang.plan.optimizes_at_link_time(Vendor::Nvidia) {
         let version = toolchain.llvm_major;
         return Some(format!("with -foffload-lto, clang {version} passes no option to ptxas"));
     }

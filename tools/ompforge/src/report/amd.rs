@@ -55,7 +55,8 @@ struct Resources {
 pub fn kernels(image: &Elf) -> Result<Vec<Kernel>> {
     let note = metadata_note(image).context("its AMD code object has no metadata")?;
     let metadata: Metadata = rmp_serde::from_slice(note).context("its AMD metadata is damaged")?;
-    let arch = metadata.target.split("--").last().and_then(|id| id.split(':').next()).unwrap_or_default();
+    // It follows the four parts of a triple.
+    let arch = metadata.target.splitn(5, '-').last().and_then(|id| id.split(':').next()).unwrap_or_default();
     let sized = image.symbols().filter(|symbol| symbol.size() > 0);
     let symbols: Symbols = sized.map(|symbol| (symbol.address() as usize, symbol)).collect();
     let (environments, references) = (Environments::read(image), references(image, &symbols));

@@ -20,7 +20,7 @@ pub fn link(package: &Package, clang: Option<&Path>) -> Result<Vec<u8>> {
     };
     let scratch = tempfile::tempdir()?;
     let [packed, object, library] = ["package", "host.o", "trial.so"].map(|name| scratch.path().join(name));
-    fs::write(&packed, package.whole)?;
+    fs::write(&packed, package.alone())?;
     let mut embed = Command::new(&clang);
     embed.args(["-c", "-xc", "/dev/null", "-Xclang"]).arg(joined("-fembed-offload-object=", &packed));
     run(embed.arg("-o").arg(&object))?;
