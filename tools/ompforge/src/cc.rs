@@ -8,7 +8,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 
+use crate::clang::driver::Driver;
 use crate::clang::{Additions, ClangCommand, Toolchain, hold_register_limit};
+use crate::jobs::{self, Job};
 use crate::options::PluginOptions;
 
 /// Run a clang command with the plugin and every flag that its GPUs need
@@ -29,18 +31,23 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let options = arguments.options.text()?;
-    let clang = ClangCommand::read(arguments.command)?;
-    let mut additions = Additions::default();
+    let mut clang = ClangCommand::read(arguments.command)?;
+    let (mut additions, mut driver) = (Additions::default(), None);
     if clang.offloads() {
         let toolchain = Toolchain::find(&clang)?;
         additions.add_toolchain(&clang, &toolchain)?;
         if !arguments.stock {
-            additions.add_plugin(&toolchain, &options)?;
+            driver = additions.add_passes(&clang, &toolchain, &options)?;
             hold_register_limit(&clang, &toolchain, &mut additions);
         }
     } else if clang.offloads_without_clang() {
         let compiler = clang.compiler.display();
         eprintln!("ompforge: warning: {compiler} is not clang, so the command runs without the plugin");
+    }
+    if let Some(driver) = driver.filter(|_| !clang.has("-###")) {
+        // A cache would run the compiler's own jobs.
+        clang.cache = None;
+        return jobs::finish(through_driver(&driver, &clang, &additions, arguments.dry_run));
     }
     let mut command = additions.apply_to(&clang);
     if arguments.dry_run {
@@ -48,6 +55,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     Err(command.exec()).with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+fn through_driver(driver: &Driver, clang: &ClangCommand, additions: &Additions, dry_run: bool) -> Result<()> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let jobs = driver.split(jobs::list(additions.apply_to(clang), scratch.path())?, scratch.path())?;
+    let mut commands: Vec<Command> = jobs.iter().map(Job::command).collect();
+    commands.extend(jobs.is_empty().then(|| additions.apply_to(clang)));
+    commands.iter_mut().try_for_each(|command| if dry_run { print(command) } else { jobs::execute(command) })
 }
 
 fn print(command: &Command) -> Result<()> {

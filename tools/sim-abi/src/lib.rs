@@ -22,6 +22,18 @@ pub const FRAME_SLOT: usize = 0;
 pub const DYNAMIC_SLOT: usize = 1;
 pub const FIRST_VARIABLE_SLOT: usize = 2;
 
+/// How the libomptarget of the kernel's LLVM launches it on a GPU. A flag is 1 or 0.
+#[repr(C)]
+pub struct Library {
+    pub extends_shared_memory: u64,
+    pub launches_with_configuration: u64,
+    pub has_scratch_for_each_block: u64,
+    pub describes_dynamic_memory: u64,
+    /// Which parameter points to the launch record, and where in that the scratch memory's address lies.
+    pub record_parameter: u64,
+    pub scratch_offset: u64,
+}
+
 /// Describes a kernel. Device code holds it as a constant of 64-bit fields.
 #[repr(C)]
 pub struct Kernel {
@@ -33,7 +45,7 @@ pub struct Kernel {
     pub amd: u64,
     /// 1 if the code reports its accesses and fences to the checker.
     pub checked: u64,
-    pub llvm_major: u64,
+    pub library: Library,
     pub warp_size: u64,
     /// The largest block that the kernel was compiled for.
     pub max_threads: u64,

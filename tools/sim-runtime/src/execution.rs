@@ -1,16 +1,16 @@
 //! Runs one launch to its end.
 
+use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{ptr, slice};
 
 use ompforge_sim_abi::Kernel;
 
-use crate::geometry::{Configuration, Geometry};
+use crate::geometry::Geometry;
 use crate::image::Image;
 use crate::launch::Launch;
 use crate::settings::setting;
 use crate::statistics::{self, Count};
-use crate::{crash, fault, limits, scheduler};
+use crate::{crash, fault, limits, scheduler, scratch};
 
 /// A kernel on one device.
 pub struct Function {
@@ -20,13 +20,6 @@ pub struct Function {
 
 // SAFETY: a kernel's description is a constant.
 unsafe impl Sync for Function {}
-
-/// libomptarget's `KernelLaunchEnvironmentTy`.
-#[repr(C)]
-struct LaunchEnvironment {
-    _counters: [u32; 2],
-    reduction_buffer: *mut u8,
-}
 
 unsafe extern "C" {
     safe fn omp_get_num_devices() -> i32;
@@ -52,17 +45,6 @@ fn run(launch: Launch) {
     scheduler::run(launch);
 }
 
-/// Fresh memory from the host is mostly zeros, which would hide a record that nobody wrote.
-fn spoil_reduction_buffer(launch: &Launch, configuration: &Configuration) {
-    let bytes = configuration.reduction_record_bytes as usize * configuration.reduction_records as usize;
-    if bytes > 0 {
-        // SAFETY: libomptarget allocates this much and passes it in the first argument. The host runtime may
-        // have set the lowest bit.
-        let environment = unsafe { &*((*launch.arguments & !1) as *const LaunchEnvironment) };
-        launch.fill_with_garbage(unsafe { slice::from_raw_parts_mut(environment.reduction_buffer, bytes) });
-    }
-}
-
 pub fn run_kernel(
     &Function { kernel, device }: &Function,
     geometry: Geometry,
@@ -74,7 +56,7 @@ pub fn run_kernel(
         let image = Image::around(kernel);
         image.prepare(omp_get_num_devices() as u32, device as u32);
         let launch = Launch::new(kernel, parameters.as_ptr(), geometry, shared_bytes.into(), next_seed());
-        image.configuration(kernel).inspect(|configuration| spoil_reduction_buffer(&launch, configuration));
+        image.configuration(kernel).inspect(|configuration| scratch::spoil(&launch, configuration));
         run(launch);
     });
 }

@@ -12,14 +12,15 @@ use crate::exports::exports;
 use crate::geometry::{Geometry, Request};
 use crate::image::Image;
 use crate::settings::setting;
-use crate::{execution, fault};
+use crate::{dynamic_memory, execution, fault, scratch};
 
 /// libomptarget's `KernelArgsTy`.
 #[repr(C)]
 struct KernelArguments {
-    _version_and_maps: [u64; 7],
+    version: u32,
+    _maps: [u64; 6],
     trip_count: u64,
-    _flags: u64,
+    flags: u64,
     teams: [u32; 3],
     threads: [u32; 3],
     dynamic_shared_bytes: u32,
@@ -49,7 +50,10 @@ unsafe extern "C" fn target_kernel(
     region: *const c_void,
     arguments: *mut KernelArguments,
 ) -> i32 {
-    let given = unsafe { &*arguments };
+    let given = unsafe { &mut *arguments };
+    if given.version >= dynamic_memory::FIRST_VERSION {
+        given.flags = dynamic_memory::allow_none(given.flags);
+    }
     let request = Request {
         // -1 stands for a region without `teams`.
         teams: if teams == -1 { [1; 3] } else { given.teams },
@@ -78,7 +82,17 @@ fn launch_requested(kernel: &'static Kernel, arguments: *const u64) {
     let shared_bytes = setting("LIBOMPTARGET_SHARED_MEMORY_SIZE").unwrap_or(0);
     let shared_bytes = request.dynamic_shared_bytes.max(shared_bytes.try_into().unwrap_or(u32::MAX));
     let parameters = unsafe { slice::from_raw_parts(arguments, kernel.parameter_count as usize) };
-    library::launch(kernel, device, Shape { geometry, shared_bytes }, parameters);
+    let scratch_bytes = image.configuration(kernel).map_or(0, |it| scratch::bytes(kernel, it, geometry));
+    if request.dynamic_shared_bytes > 0 && kernel.library.describes_dynamic_memory != 0 {
+        unsafe { dynamic_memory::grant(parameters[kernel.library.record_parameter as usize], shared_bytes) };
+    }
+    let launch = || library::launch(kernel, device, Shape { geometry, shared_bytes }, parameters);
+    if scratch_bytes > 0 && kernel.library.has_scratch_for_each_block != 0 {
+        // The CPU device has allocated enough for its one block.
+        library::with_block(unsafe { scratch::field(kernel, arguments) }, scratch_bytes, launch);
+    } else {
+        launch();
+    }
 }
 
 exports! {

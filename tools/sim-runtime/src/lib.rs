@@ -6,11 +6,13 @@
 
 mod allocations;
 mod amd;
+mod amd_math;
 mod block;
 mod check;
 mod crash;
 mod dispatch;
 mod driver;
+mod dynamic_memory;
 mod dynamic_stack;
 mod execution;
 mod exports;
@@ -31,6 +33,7 @@ mod printf;
 mod process;
 mod registration;
 mod scheduler;
+mod scratch;
 mod settings;
 mod shared_memory;
 mod stacks;

@@ -15,7 +15,9 @@ pub fn enforce(launch: &Launch) {
     let (kernel, dynamic) = (launch.kernel, launch.dynamic_shared_bytes);
     let refuse = |problem: String| fault::stop(&format!("{problem}\n  in {}", kernel.name()));
     let fixed = kernel.static_shared_bytes;
-    let extended = kernel.llvm_major >= 22 && dynamic >= NVIDIA_SHARED_BYTES && fixed <= NVIDIA_SHARED_BYTES;
+    let extended = kernel.library.extends_shared_memory != 0
+        && dynamic >= NVIDIA_SHARED_BYTES
+        && fixed <= NVIDIA_SHARED_BYTES;
     let limit = match kernel.amd {
         0 if extended => NVIDIA_EXTENDED_SHARED_BYTES,
         0 => NVIDIA_SHARED_BYTES,

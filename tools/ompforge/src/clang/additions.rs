@@ -1,7 +1,7 @@
 //! The flags and variables that each clang version and GPU vendor needs.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,8 +9,10 @@ use std::process::Command;
 use anyhow::Result;
 use ompforge_options::{ENVIRONMENT_VARIABLE, IN_LINK_VARIABLE};
 
-use super::toolchain::{cuda_path, has_rocm};
-use super::{ClangCommand, Toolchain, Vendor};
+use super::driver::Driver;
+use super::rocm::{self, Libraries};
+use super::toolchain::cuda_path;
+use super::{ClangCommand, Toolchain, Vendor, joined};
 use crate::installation;
 
 #[derive(Clone, Debug, Default)]
@@ -34,16 +36,20 @@ impl Additions {
             self.add_nvidia(clang, toolchain, cuda.as_deref());
             search_path.extend(cuda.map(|cuda| cuda.join("bin")));
         }
-        if toolchain.vendors.contains(&Vendor::Amd) && !has_rocm(clang) {
-            self.add_amd_without_rocm(toolchain);
+        if toolchain.vendors.contains(&Vendor::Amd) {
+            match rocm::find(clang, toolchain) {
+                Libraries::LeftToClang => {}
+                Libraries::In(folder) => self.compile.push(joined("--rocm-device-lib-path=", &folder)),
+                Libraries::Missing => self.add_amd_without_rocm(toolchain),
+            }
         }
         search_path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
         self.environment.push(("PATH", env::join_paths(search_path)?));
         // Otherwise ccache compares the host's preprocessed text, and misses an edit to device-only code.
         self.environment.push(("CCACHE_DEPEND", "1".into()));
         self.compiler = clang.compiler_on_path();
-        self.link.push(joined("-L", &toolchain.lib));
-        self.add_for_linker(joined("-rpath=", &toolchain.lib));
+        self.link.push(joined("-L", &toolchain.host_runtime_dir()));
+        self.add_for_linker(joined("-rpath=", &toolchain.host_runtime_dir()));
         Ok(())
     }
 
@@ -52,7 +58,7 @@ impl Additions {
         self.compile.push("-Wno-unknown-cuda-version".into());
         // Ours would override one in a configuration file.
         let runtime = "--libomptarget-nvptx-bc-path=";
-        if toolchain.is_19() && clang.values(runtime).next().is_none() {
+        if toolchain.capabilities().has_one_device_archive && clang.values(runtime).next().is_none() {
             self.compile.push(joined(runtime, &toolchain.lib));
         }
     }
@@ -64,19 +70,36 @@ impl Additions {
             self.compile.push(format!("-Xopenmp-target={triple}").into());
         }
         self.compile.push("-nogpulib".into());
-        if toolchain.is_19() {
+        if toolchain.capabilities().has_one_device_archive {
             self.link.push("-lomptarget.devicertl".into());
         } else {
             self.add_for_device_linker(Vendor::Amd, toolchain.lib.join(triple).join("libompdevice.a").into());
         }
     }
 
+    /// Has the passes run: in the compiler if it can load the plugin, or else in the driver that this returns.
+    pub fn add_passes(
+        &mut self,
+        clang: &ClangCommand,
+        toolchain: &Toolchain,
+        options: &str,
+    ) -> Result<Option<Driver>> {
+        let driver = Driver::needed_by(clang, toolchain)?;
+        match driver {
+            Some(_) => self.environment.push((ENVIRONMENT_VARIABLE, options.into())),
+            None => self.add_plugin(toolchain, options)?,
+        }
+        Ok(driver)
+    }
+
     /// Loads the plugin into the compiler and the device link. `options` is `PluginOptions::text`.
     pub fn add_plugin(&mut self, toolchain: &Toolchain, options: &str) -> Result<()> {
         let plugin = installation::plugin(toolchain.llvm_major)?;
         self.compile.push(joined("-fpass-plugin=", &plugin));
-        if toolchain.is_19() {
+        if !toolchain.capabilities().loads_pass_plugins_early {
             self.compile.push(joined("-fplugin=", &plugin));
+        }
+        if toolchain.capabilities().wrapper_optimizes {
             self.add_for_linker(joined("--offload-opt=-load-pass-plugin=", &plugin));
         } else {
             for &vendor in &toolchain.vendors {
@@ -119,10 +142,6 @@ impl Additions {
     fn add_for_device_linker(&mut self, vendor: Vendor, flag: OsString) {
         self.link.extend([format!("-Xoffload-linker-{}", vendor.triple()).into(), flag]);
     }
-}
-
-pub fn joined(flag: &str, path: &Path) -> OsString {
-    [OsStr::new(flag), path.as_os_str()].into_iter().collect()
 }
 
 /// Keeps clang from warning about flags that only some of its jobs use.

@@ -11,14 +11,18 @@
 
 mod additions;
 mod command;
+pub mod driver;
+mod flag;
 mod pipes;
 mod plan;
 mod registers;
+pub mod rocm;
 mod toolchain;
 mod vendor;
 
-pub use additions::{Additions, joined};
+pub use additions::Additions;
 pub use command::ClangCommand;
+pub use flag::joined;
 pub use registers::hold_register_limit;
-pub use toolchain::Toolchain;
+pub use toolchain::{Toolchain, cuda_path};
 pub use vendor::Vendor;

@@ -102,9 +102,9 @@ impl Plan {
         sources.filter(|source| readers(source) > 1).map(OsString::as_os_str).collect()
     }
 
-    /// Whether a device compile takes in a bitcode library of this name.
-    pub fn finds_library(&self, name: &str) -> bool {
-        self.device_compiles().flat_map(|job| &job.0).any(|word| Path::new(word).ends_with(name))
+    /// The bitcode library of this name that a device compile takes in.
+    pub fn library(&self, name: &str) -> Option<&Path> {
+        self.device_compiles().flat_map(|job| &job.0).map(Path::new).find(|word| word.ends_with(name))
     }
 
     /// The resource folder, unless the command names one outside the compiler's installation.

@@ -14,6 +14,7 @@ impl Vendor {
             ("nvptx", Vendor::Nvidia),
             ("gfx", Vendor::Amd),
             ("amdgcn", Vendor::Amd),
+            ("amdgpu", Vendor::Amd),
         ];
         prefixes.into_iter().find(|(prefix, _)| target.starts_with(prefix)).map(|(_, vendor)| vendor)
     }

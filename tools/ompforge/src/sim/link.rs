@@ -11,8 +11,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection};
 
-use super::jobs::{self, Job};
 use crate::clang::{ClangCommand, Toolchain, Vendor, joined};
+use crate::jobs::{self, Job};
 use crate::{installation, offload_binary};
 
 /// Stands in for the host linker, to save the object that wraps the device image before it is deleted.
@@ -62,7 +62,7 @@ impl Link<'_> {
         if self.toolchain.vendors.contains(&Vendor::Nvidia) && !self.optimizes_at_link_time() {
             // nvlink would only join the objects: no optimizer runs, and so no plugin.
             job.words.retain(|word| !String::from_utf8_lossy(word.as_bytes()).contains("-load-pass-plugin="));
-            let unoptimized = match self.toolchain.is_19() {
+            let unoptimized = match self.toolchain.capabilities().wrapper_optimizes {
                 true => "--opt-level=O0",
                 false => "--device-linker=nvptx64-nvidia-cuda=--plugin-opt=O0",
             };
@@ -70,7 +70,7 @@ impl Link<'_> {
         }
         if self.check && self.toolchain.vendors.contains(&Vendor::Amd) {
             // LLVM would merge the shared variables, and the checker knows the runtime's by name.
-            let prefix = match self.toolchain.is_19() {
+            let prefix = match self.toolchain.capabilities().wrapper_optimizes {
                 true => "--offload-opt=",
                 false => "--device-linker=amdgcn-amd-amdhsa=--plugin-opt=",
             };

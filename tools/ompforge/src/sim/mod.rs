@@ -3,7 +3,6 @@
 //! It runs the jobs that `ompforge cc` would, so the plugin and LLVM see the same pipeline. Only the GPU
 //! back ends are left out: objects keep their device code as bitcode, and the link lowers it for the CPU.
 
-mod jobs;
 mod link;
 
 use std::ffi::OsString;
@@ -11,7 +10,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::clang::driver::Driver;
 use crate::clang::{Additions, ClangCommand, Toolchain};
+use crate::jobs::{self, finish};
 use crate::options::PluginOptions;
 
 /// Build a program whose target regions run the optimized device code on the CPU
@@ -55,13 +56,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         "the simulator runs one GPU architecture at a time, such as --offload-arch=sm_90"
     );
     additions.add_toolchain(&clang, &toolchain)?;
-    if !arguments.stock {
-        additions.add_plugin(&toolchain, &options)?;
-    }
-    finish(build(&clang, &toolchain, &additions, arguments.check))
+    // The simulator asks for source lines, which in one version only the plugin makes valid.
+    let repairs_only = toolchain.capabilities().misplaces_source_lines.then_some("disable=all");
+    let options = if arguments.stock { repairs_only } else { Some(options.as_str()) };
+    let driver =
+        options.map(|options| additions.add_passes(&clang, &toolchain, options)).transpose()?.flatten();
+    finish(build(&clang, &toolchain, &additions, driver, arguments.check))
 }
 
-fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions, check: bool) -> Result<()> {
+fn build(
+    clang: &ClangCommand,
+    toolchain: &Toolchain,
+    additions: &Additions,
+    driver: Option<Driver>,
+    check: bool,
+) -> Result<()> {
     if clang.has("-###") {
         return jobs::execute(&mut additions.apply_to(clang));
     }
@@ -71,6 +80,9 @@ fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions, che
         return jobs::execute(&mut additions.apply_to(clang));
     }
     jobs::keep_bitcode(&mut jobs);
+    if let Some(driver) = driver {
+        jobs = driver.split(jobs, scratch.path())?;
+    }
     for job in jobs {
         match job.runs("clang-linker-wrapper") {
             true => link::Link { clang, toolchain, job, check, scratch: scratch.path() }.run()?,
@@ -78,12 +90,4 @@ fn build(clang: &ClangCommand, toolchain: &Toolchain, additions: &Additions, che
         }
     }
     Ok(())
-}
-
-/// A tool that failed has said why.
-fn finish(result: Result<()>) -> Result<ExitCode> {
-    match result {
-        Err(error) if error.is::<jobs::Failed>() => Ok(ExitCode::FAILURE),
-        _ => result.map(|()| ExitCode::SUCCESS),
-    }
 }

@@ -39,9 +39,10 @@ pub struct Packed {
 }
 
 #[repr(C)]
-pub struct Configuration {
-    shape: Shape,
-    stream: &'static Stream,
+pub struct Configuration<'a> {
+    pub shape: Shape,
+    pub stream: &'a Stream,
+    pub _attributes: [usize; 2],
 }
 
 pub fn start(function: &'static Function, shape: &Shape, packed: &Packed) -> Start {
@@ -203,8 +204,13 @@ exports! {
         0
     }
 
-    fn cuLaunchKernelEx(it: &Configuration, function: &'static Function, _parameters: usize, packed: &Packed) -> i32 {
-        it.stream.push(Work::Start(start(function, &it.shape, packed)));
+    fn cuLaunchKernelEx(it: &Configuration, function: &'static Function, each: *const *const u64, packed: Option<&Packed>) -> i32 {
+        let Shape { geometry, shared_bytes } = it.shape;
+        let listed = || (0..function.kernel.parameter_count as usize).map(|index| unsafe { **each.add(index) });
+        it.stream.push(Work::Start(match packed {
+            Some(packed) => start(function, &it.shape, packed),
+            None => Start { function, geometry, shared_bytes, parameters: listed().collect() },
+        }));
         0
     }
 }

@@ -12,7 +12,7 @@ use std::{mem, ptr};
 
 use ompforge_sim_abi::Kernel;
 
-use super::calls::{self, Packed, Shape, is_device_memory};
+use super::calls::{self, Configuration, Packed, Shape, is_device_memory};
 use super::stream::{self, Stream};
 use crate::allocations::{self, Origin};
 use crate::execution::Function;
@@ -50,6 +50,9 @@ table! {
     launch_kernel = cuLaunchKernel(
         function: &'static Function, bx: u32, by: u32, bz: u32, tx: u32, ty: u32, tz: u32,
         shared_bytes: u32, stream: &Stream, parameters: usize, packed: &Packed
+    );
+    launch_with = cuLaunchKernelEx(
+        it: &Configuration, function: &'static Function, parameters: *const *const u64, packed: Option<&Packed>
     );
 }
 
@@ -126,8 +129,26 @@ pub fn launch(kernel: &'static Kernel, device: i64, shape: Shape, parameters: &[
         Packed { buffer_tag: 1, buffer: parameters.as_ptr(), bytes_tag: 2, bytes: &bytes, end_tag: 0 };
     let ([bx, by, bz], [tx, ty, tz]) = (shape.geometry.blocks, shape.geometry.threads);
     wait_for_event(&stream, 0, 0);
-    launch_kernel(function, bx, by, bz, tx, ty, tz, shape.shared_bytes, &stream, 0, &packed);
+    if kernel.library.launches_with_configuration == 0 {
+        launch_kernel(function, bx, by, bz, tx, ty, tz, shape.shared_bytes, &stream, 0, &packed);
+    } else {
+        let each: Vec<*const u64> = parameters.iter().map(ptr::from_ref).collect();
+        launch_with(
+            &Configuration { shape, stream: &stream, _attributes: [0; 2] },
+            function,
+            each.as_ptr(),
+            None,
+        );
+    }
     synchronize(&stream);
+}
+
+/// Runs `launch` with the address of a new block in `field`, which is device memory.
+pub fn with_block(field: *mut *mut u8, bytes: usize, launch: impl FnOnce()) {
+    let block = allocate(bytes);
+    copy(field.cast(), (&raw const block).cast(), size_of_val(&block));
+    launch();
+    free(block);
 }
 
 extern "C" fn allocate(bytes: usize) -> *mut u8 {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
 
@@ -26,6 +26,14 @@ pub fn execute(command: &mut Command) -> Result<()> {
         Some(0) => Ok(()),
         Some(_) => bail!(Failed),
         None => bail!("{program} crashed ({status})"),
+    }
+}
+
+/// A tool that failed has said why.
+pub fn finish(result: Result<()>) -> Result<ExitCode> {
+    match result {
+        Err(error) if error.is::<Failed>() => Ok(ExitCode::FAILURE),
+        _ => result.map(|()| ExitCode::SUCCESS),
     }
 }
 
@@ -57,8 +65,14 @@ impl Job {
         self.words.iter_mut().skip_while(|word| *word != flag).nth(1)
     }
 
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).envs(self.environment.iter().cloned());
+        command
+    }
+
     pub fn run(&self) -> Result<()> {
-        execute(Command::new(&self.words[0]).args(&self.words[1..]).envs(self.environment.iter().cloned()))
+        execute(&mut self.command())
     }
 }
 
@@ -73,7 +87,7 @@ pub fn list(driver: Command, scratch: &Path) -> Result<Vec<Job>> {
     for line in answer.stderr.split_inclusive(|&byte| byte == b'\n') {
         if line.starts_with(b" \"") {
             let words =
-                shlex::bytes::split(line).context("the simulator takes no argument with a line break")?;
+                shlex::bytes::split(line).context("an argument with a line break cannot be passed on")?;
             jobs.push(Job {
                 words: words.into_iter().map(OsString::from_vec).collect(),
                 environment: environment.clone(),
