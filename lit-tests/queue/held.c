@@ -44,7 +44,7 @@ void swaps(void) {
 // Only the array that the kernel writes must come back for the host to read it.
 static void reads(int *a, int *b) {
   for (int round = 1; round <= ROUNDS; round++) {
-    // REMARK-DAG: held.c:[[#@LINE+1]]:{{.*}} stay on the device for the next one, unless the host touches them [OF705]
+    // REMARK-DAG: the region at line [[#@LINE+1]] maps stay on the device for the next one, unless the host touches them [OF705]
 #pragma omp target map(a[:N], b[:N])
     a[5] += b[5] + 1;
     if (a[5] != round + b[5]) abort();

@@ -34,6 +34,7 @@ static _Thread_local struct queue *entered;
 static void drain_thread(void) {
   wait_for_pending();
   free_uploads();
+  return_scratch();
   entered = NULL;
 }
 
@@ -161,8 +162,7 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
   struct queue *queue = kernel->queue;
   struct shape shape = shape_of(request);
   struct command command;
-  if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || kernel->scratch_bytes > SCRATCH_BYTES ||
-      (RECORD_DESCRIBES_SHARED_MEMORY && shape.shared_bytes))
+  if (__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || (RECORD_DESCRIBES_SHARED_MEMORY && shape.shared_bytes))
     return false;
   struct allocations allocations;
   allocations.wanted = kernel->separate;
@@ -170,18 +170,20 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
   if (presence == NEEDS_LIBOMPTARGET)
     return false;
   uint64_t flag = lie_apart(&allocations, request->site->written) ? SEPARATE_BIT : 0;
+  void *pool = kernel->scratch_bytes > SCRATCH_BYTES && driver.has_pools ? pool_of(queue) : NULL;
+  struct scratch *scratch = NULL;
 
   lock(&queue->is_locked);
   note_thread(queue);
   bool goes = !queue->is_shared && recall(kernel, &shape) &&
-              (!kernel->needs_scratch || (scratch_suffices(kernel, &shape.geometry) && provide_scratch(queue)));
+              (!kernel->needs_scratch || (scratch = provide_scratch(queue, scratch_for(kernel, &shape.geometry), pool)));
   if (goes) {
     become_debtor(queue);
     uint64_t *record = &command.parameters[record_index(kernel->parameter_count)];
     command.kernel = kernel, command.geometry = shape.geometry, *record = NO_RECORD ^ flag;
     if (kernel->needs_scratch) {
       check(queue, end_run(&queue->runs, queue->stream));
-      *record = take_record(queue) ^ flag;
+      *record = take_record(queue, scratch) ^ flag;
       check(queue, issue(&command, queue->stream));
     } else {
       check(queue, issue_or_hold(&queue->runs, &command, queue->stream));

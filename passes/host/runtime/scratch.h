@@ -3,7 +3,7 @@
 // Each launch needs a record with counters that are zero. A table of fresh records is uploaded once for thousands
 // of launches, where libomptarget allocates and uploads one for each.
 #pragma once
-#include "queue.h"
+#include "pool.h"
 
 struct launch_record {
   uint64_t words[RECORD_WORDS];
@@ -14,29 +14,59 @@ static const uint64_t NO_RECORD = -1;
 
 enum { RECORDS = 4096, RECORD_BYTES = RECORDS * sizeof(struct launch_record) };
 // With the records, one of the driver's pages.
-enum { SCRATCH_BYTES = (2 << 20) - RECORD_BYTES, TOO_MUCH_SCRATCH = SCRATCH_BYTES + 1 };
+enum { SCRATCH_BYTES = (2 << 20) - RECORD_BYTES };
+static const uint64_t TOO_MUCH_SCRATCH = UINT32_MAX;
 
 struct scratch {
-  uint64_t records;
+  uint64_t records, memory, bytes;
   unsigned used;
   struct launch_record fresh[RECORDS];
 };
 
-// Returns whether the queue has scratch memory. Its context must be the current one.
-static bool provide_scratch(struct queue *queue) {
+// The queue whose large scratch memory this thread has from the pool.
+static _Thread_local struct queue *borrower;
+
+// Null if the device has no room for the records and `extra_bytes` after them.
+static struct scratch *make_scratch(uint64_t extra_bytes) {
   uint64_t records;
-  if (queue->scratch || driver.allocate(&records, RECORD_BYTES + SCRATCH_BYTES))
+  if (driver.allocate(&records, RECORD_BYTES + extra_bytes))
+    return NULL;
+  struct scratch *scratch = allocate(sizeof *scratch);
+  scratch->records = records;
+  return scratch;
+}
+
+// No upload of its records may be queued.
+static void give_memory(struct scratch *scratch, uint64_t memory, uint64_t bytes) {
+  for (unsigned i = 0; memory != scratch->memory && i < RECORDS; i++)
+    scratch->fresh[i].words[RECORD_SCRATCH_WORD] = memory, scratch->used = 0;
+  scratch->memory = memory, scratch->bytes = bytes;
+}
+
+// Null if there is not so much. More than fits beside the records comes from `pool`, until the next drain.
+// The queue's context must be the current one.
+static struct scratch *provide_scratch(struct queue *queue, uint64_t bytes, void *pool) {
+  if (bytes <= SCRATCH_BYTES) {
+    if (!queue->scratch && (queue->scratch = make_scratch(SCRATCH_BYTES)))
+      give_memory(queue->scratch, queue->scratch->records + RECORD_BYTES, SCRATCH_BYTES);
     return queue->scratch;
-  queue->scratch = allocate(sizeof *queue->scratch);
-  queue->scratch->records = records;
-  for (unsigned i = 0; i < RECORDS; i++)
-    queue->scratch->fresh[i].words[RECORD_SCRATCH_WORD] = records + RECORD_BYTES;
-  return true;
+  }
+  if (!pool || bytes >= TOO_MUCH_SCRATCH || !(queue->large_scratch || (queue->large_scratch = make_scratch(0))))
+    return NULL;
+  uint64_t memory;
+  if (!borrower && !driver.allocate_from_pool(&memory, bytes, pool, queue->stream))
+    borrower = queue, give_memory(queue->large_scratch, memory, bytes);
+  return borrower && bytes <= queue->large_scratch->bytes ? queue->large_scratch : NULL;
+}
+
+static void return_scratch(void) {
+  if (borrower)
+    check(borrower, driver.free_to_pool(borrower->large_scratch->memory, borrower->stream));
+  borrower = NULL;
 }
 
 // With the lock held, and no launch held back.
-static uint64_t take_record(struct queue *queue) {
-  struct scratch *scratch = queue->scratch;
+static uint64_t take_record(struct queue *queue, struct scratch *scratch) {
   unsigned index = scratch->used++ % RECORDS;
   if (!index)
     check(queue, driver.upload(scratch->records, scratch->fresh, RECORD_BYTES, queue->stream));
@@ -52,6 +82,6 @@ static uint64_t read_scratch_bytes(struct queue *queue, uint64_t environment) {
   return (uint64_t)size_and_count[0] * (SCRATCH_IS_FOR_EACH_BLOCK ? 1 : size_and_count[1]);
 }
 
-static bool scratch_suffices(const struct kernel *kernel, const struct geometry *geometry) {
-  return kernel->scratch_bytes * (SCRATCH_IS_FOR_EACH_BLOCK ? geometry->blocks[0] : 1) <= SCRATCH_BYTES;
+static uint64_t scratch_for(const struct kernel *kernel, const struct geometry *geometry) {
+  return kernel->scratch_bytes * (SCRATCH_IS_FOR_EACH_BLOCK ? geometry->blocks[0] : 1);
 }

@@ -3,9 +3,12 @@
 use super::flow::Plan;
 use super::steps::{KEEPS, Span, spans};
 use crate::runtime::{self, EXPECT_LAUNCH, RELEASE, TOUCH};
-use ompforge_abi::symbol::demangle;
+use ompforge_abi::symbol::{Origin, demangle, kernel_of_region_id};
 use ompforge_llvm::{Block, Builder, Diagnostic, Function, Location, Op, Value};
 use std::collections::HashMap;
+
+/// Among a launch's arguments.
+const REGION: usize = 5;
 
 pub fn add(plan: &Plan, copies: &HashMap<Function, Function>) {
     let if_watched = |next: Value, then: &dyn Fn(&Builder)| {
@@ -37,8 +40,14 @@ pub fn add(plan: &Plan, copies: &HashMap<Function, Function>) {
 
 fn report(plan: &Plan) {
     for &(call, _) in plan.launches.iter().filter(|(call, keeps)| *keeps && !call.operand(KEEPS).is_zero()) {
-        let text = "the arrays that this region maps stay on the device for the next one, unless the host touches them";
-        call.function().diagnose(Diagnostic::Made, Location::of(call), "OF705", text);
+        // LLVM 19 gives a launch no line of its own.
+        let line =
+            kernel_of_region_id(&call.operand(REGION).name()).and_then(|kernel| Origin::of(kernel).line);
+        let text = format!(
+            "the arrays that the region at line {} maps stay on the device for the next one, unless the host touches them",
+            line.unwrap_or(0)
+        );
+        call.function().diagnose(Diagnostic::Made, Location::of(call), "OF705", &text);
     }
     for &obstacle in &plan.obstacles {
         let cause = match obstacle.callee() {

@@ -7,7 +7,7 @@
 //!
 //! Only what every iteration runs is moved, so nothing runs that would not have.
 
-use super::{is_plain, loops};
+use super::shapes::{is_plain, loops};
 use ompforge_llvm::{Aliases, Block, Dominators, Function, Loop, Op, Value, components};
 use ompforge_openmp::is_programs_data;
 use ompforge_plan::Card;

@@ -12,7 +12,7 @@
 //! reads. That does not hold for a launch of one team, which takes only the second loop.
 
 use super::early_loads::{EarlyLoads, stops_loads};
-use super::{is_plain, loops};
+use super::shapes::{is_plain, loops};
 use crate::team::unrolling;
 use ompforge_gpu::Target;
 use ompforge_llvm::{

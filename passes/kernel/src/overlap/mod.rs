@@ -7,10 +7,11 @@
 mod early_loads;
 mod iterations;
 mod pointers;
+mod shapes;
 
 pub use pointers::add_version_for_pointers;
 
-use ompforge_llvm::{Diagnostic, Dominators, Function, Location, Loop, has_cycle};
+use ompforge_llvm::{Diagnostic, Function, Location};
 use ompforge_plan::Card;
 
 pub fn overlap_loads(kernel: Function, card: &Card) {
@@ -19,17 +20,4 @@ pub fn overlap_loads(kernel: Function, card: &Card) {
         kernel.diagnose(Diagnostic::Made, Location::of(kernel.value()), "OF150", &text);
     }
     early_loads::move_up_in_all_loops(kernel, card);
-}
-
-fn loops(function: Function) -> Vec<Loop> {
-    let dominators = Dominators::of(function);
-    function.blocks().into_iter().filter_map(|header| Loop::at(header, &dominators)).collect()
-}
-
-/// Whether it holds no other loop, and leaves only at the end of an iteration.
-fn is_plain(it: &Loop) -> bool {
-    let inner: Vec<_> = it.blocks.iter().copied().filter(|&block| block != it.header).collect();
-    matches!(it.exits()[..], [(from, _)] if from == it.latch)
-        && it.latch.terminator().condition().is_some()
-        && !has_cycle(&inner)
 }

@@ -8,7 +8,8 @@
 //! The kernel tests alignment itself. Only the host knows allocations; see [`ompforge_abi::queueing`].
 //! Each fact is tried on a copy, and asked for only if it saves an access or lets a load start earlier.
 
-use super::{early_loads, loops};
+use super::early_loads;
+use super::shapes::loops;
 use ompforge_abi::queueing::SEPARATE_BIT;
 use ompforge_llvm::{Aliases, Diagnostic, Function, Location, Op, Value};
 use ompforge_openmp::{Kernel, origins};

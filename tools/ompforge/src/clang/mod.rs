@@ -24,5 +24,5 @@ pub use additions::Additions;
 pub use command::ClangCommand;
 pub use flag::joined;
 pub use registers::hold_register_limit;
-pub use toolchain::{Toolchain, cuda_path};
+pub use toolchain::{Toolchain, cuda_path, cuda_toolkits};
 pub use vendor::Vendor;

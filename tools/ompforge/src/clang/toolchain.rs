@@ -74,14 +74,20 @@ impl Toolchain {
 
 /// The CUDA toolkit, in the order that `scripts/lib/toolchain.sh` searches too.
 pub fn cuda_path(clang: &ClangCommand) -> Option<PathBuf> {
-    if let Some(given) = clang.values("--cuda-path=").next_back() {
-        return Some(given.into());
-    }
+    clang
+        .values("--cuda-path=")
+        .next_back()
+        .map(PathBuf::from)
+        .or_else(|| cuda_toolkits().into_iter().find(|dir| dir.join("nvvm/libdevice").is_dir()))
+}
+
+/// Where one may be.
+pub fn cuda_toolkits() -> Vec<PathBuf> {
     let variables = ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(env::var_os).map(PathBuf::from);
     let search_path = env::var_os("PATH").unwrap_or_default();
     let around_ptxas = env::split_paths(&search_path)
         .filter_map(|dir| Some(dir.join("ptxas").canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
     let usual = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"].map(PathBuf::from);
     let private = env::home_dir().map(|home| home.join(".local/share/ompforge/cuda"));
-    variables.chain(around_ptxas).chain(usual).chain(private).find(|dir| dir.join("nvvm/libdevice").is_dir())
+    variables.chain(around_ptxas).chain(usual).chain(private).collect()
 }

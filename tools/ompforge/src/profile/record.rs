@@ -10,6 +10,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use ompforge_profile_events::{CUPTI_VARIABLE, Events, FOLDER_VARIABLE};
 
+use crate::clang::cuda_toolkits;
 use crate::installation;
 
 const PROFILER: &str = "libompforge-profiler.so";
@@ -82,8 +83,7 @@ pub fn run(command: &[OsString], output: Option<fs::File>) -> Result<Run> {
 
 /// Toolkits keep it in one of several folders, which the loader does not search.
 fn cupti() -> PathBuf {
-    let toolkits = env::var_os("CUDA_PATH").map(PathBuf::from).into_iter().chain(["/usr/local/cuda".into()]);
-    let mut places = toolkits.flat_map(|toolkit| {
+    let mut places = cuda_toolkits().into_iter().flat_map(|toolkit| {
         ["lib64", "lib", "extras/CUPTI/lib64"].map(|folder| toolkit.join(folder).join(CUPTI))
     });
     places.find(|path| path.is_file()).unwrap_or(CUPTI.into())

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use tempfile::TempDir;
 
-use super::Arguments;
+use super::arguments::Arguments;
 use crate::options::TUNING_VARIABLE;
 use crate::profile::{self, Profile};
 use crate::shell;
