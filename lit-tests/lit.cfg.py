@@ -24,11 +24,13 @@ ompforge = prefix / "bin/ompforge"
 
 suite.name = f"llvm-{version}"
 suite.test_format = lit.formats.ShTest()
-suite.suffixes = [".ll", ".c", ".cpp", ".test"]
+suite.suffixes = [".ll", ".c", ".cpp", ".f90", ".test"]
 suite.excludes = ["Inputs", "tools"]
 suite.test_source_root = str(tests)
 suite.test_exec_root = str(tests.parent / "build" / f"lit-{version}")
 suite.available_features.add(f"llvm{version}")
+if version == "22" and (llvm / "bin/flang").exists():
+    suite.available_features.add("flang")
 
 suite.environment.update(
     PATH=os.pathsep.join([str(llvm / "bin"), str(cuda / "bin"), os.environ["PATH"]]),
@@ -52,6 +54,7 @@ commands: dict[str, list[object]] = {
     "%opt-twice": [tests / "tools/opt-twice"],
     "%cc": [ompforge, "cc", "clang", "-fopenmp"],
     "%cxx": [ompforge, "cc", "clang++", "-fopenmp"],
+    "%fc": [ompforge, "cc", "flang", "-fopenmp"],
     "%stock-cc": [ompforge, "cc", "--stock", "clang", "-fopenmp"],
     "%stock-cxx": [ompforge, "cc", "--stock", "clang++", "-fopenmp"],
     "%raw-ir": [tests / "tools/offload", "raw-ir"],

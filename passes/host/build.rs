@@ -46,6 +46,7 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("SIMULATOR_PREFIX", SIMULATOR_PREFIX),
     ];
     let numbers = [
+        ("MAP_ALWAYS", MapType::ALWAYS),
         ("MAP_ATTACH", MapType::ATTACH),
         ("MAP_FROM", MapType::FROM),
         ("MAP_IMPLICIT", MapType::IMPLICIT),
@@ -53,6 +54,8 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("MAP_LITERAL", MapType::LITERAL),
         ("MAP_MEMBER_OF", MapType::MEMBER_OF),
         ("MAP_PARAMETER", MapType::PARAMETER),
+        ("MAP_PARENT_SHIFT", MapType::PARENT_SHIFT.into()),
+        ("MAP_POINTER_AND_OBJECT", MapType::POINTER_AND_OBJECT),
         ("MAP_PRIVATE", MapType::PRIVATE),
         ("MAP_TO", MapType::TO),
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),

@@ -12,6 +12,8 @@ pub const DEVICE_ENVIRONMENT: &str = "__omp_rtl_device_environment";
 /// The constant from clang that turns the runtime's assertions on or off.
 pub const DEBUG_SWITCH: &str = "__omp_rtl_debug_kind";
 
+pub const BARRIER: &str = "__kmpc_barrier";
+
 /// What the runtime guarantees of a globalized local, and accesses may therefore claim.
 pub const ALLOCATION_ALIGNMENT: u32 = 16;
 
@@ -106,6 +108,17 @@ pub enum LoopCall {
         signed: bool,
     },
     DispatchNext,
+    /// Runs the whole loop, by calling a function for each iteration.
+    Callback(Sharing),
+}
+
+/// Who shares a loop's iterations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sharing {
+    Teams,
+    Threads,
+    /// The threads of all teams.
+    Both,
 }
 
 /// Becomes inline code that depends only on the call's nesting level.
@@ -176,6 +189,9 @@ static CALLS: &[Call] = {
     const LOCK: O = O::PROGRESS.union(O::CROWDING);
     const fn query(query: self::Query) -> Lowering { Construct(Query(query)) }
     const fn share(among_teams: bool, signed: bool) -> Lowering { Loop(Static { among_teams, signed }) }
+    const fn callback(names: &'static str, signature: &'static str, sharing: Sharing) -> Call {
+        Call { llvm: 22..=22, ..call(names, signature, NONE, Anything, Loop(Callback(sharing))) }
+    }
     &[
         call("__kmpc_target_init", "ipp", NONE, Anything, KernelStart),
         call("__kmpc_target_deinit", "v", NONE, Anything, KernelEnd),
@@ -198,12 +214,18 @@ static CALLS: &[Call] = {
         call("__kmpc_dispatch_init_8u", "vpiillll", NONE, Anything, Loop(DispatchStart { signed: false })),
         call("__kmpc_dispatch_next_4 __kmpc_dispatch_next_4u __kmpc_dispatch_next_8 __kmpc_dispatch_next_8u",
              "ipipppp", NONE, Anything, Loop(DispatchNext)),
+        callback("__kmpc_distribute_static_loop_4u", "vpppiib", Sharing::Teams),
+        callback("__kmpc_distribute_static_loop_8u", "vpppllb", Sharing::Teams),
+        callback("__kmpc_for_static_loop_4u", "vpppiiib", Sharing::Threads),
+        callback("__kmpc_for_static_loop_8u", "vppplllb", Sharing::Threads),
+        callback("__kmpc_distribute_for_static_loop_4u", "vpppiiiib", Sharing::Both),
+        callback("__kmpc_distribute_for_static_loop_8u", "vpppllllb", Sharing::Both),
 
         call("__kmpc_nvptx_parallel_reduce_nowait_v2", "iplppp", NONE, Anything, Reduce { across_teams: false }),
         call("__kmpc_nvptx_teams_reduce_nowait_v2", "ippilppppppp", NONE, Anything, Reduce { across_teams: true }),
         Call { llvm: 23..=23, ..call("__kmpc_gpu_xteam_reduce_nowait", "ippppppp", NONE, Anything, Reduce { across_teams: true }) },
 
-        call("__kmpc_barrier", "vpi", NONE, Anything, Construct(Barrier)),
+        call(BARRIER, "vpi", NONE, Anything, Construct(Barrier)),
         call("__kmpc_critical", "vpip", O::PROGRESS, Anything, Construct(EnterCritical)),
         call("__kmpc_end_critical", "vpip", NONE, Anything, Construct(LeaveCritical)),
         call("__kmpc_syncwarp", "vl", NONE, Anything, Construct(SyncLanes)),
@@ -283,6 +305,11 @@ impl Call {
 }
 
 impl Lowering {
+    /// Whether the call runs a function of the program's that it is handed.
+    pub fn calls_back(self) -> bool {
+        matches!(self, Lowering::Fork | Lowering::Loop(LoopCall::Callback(_)))
+    }
+
     /// Whether the call reads or writes what the runtime's start-up prepares.
     pub fn needs_state(self) -> bool {
         !matches!(self, Lowering::Lock(_) | Lowering::Keep)

@@ -14,6 +14,9 @@ pub enum Mode {
 
 impl Mode {
     pub fn of(number: i64) -> Option<Mode> {
+        // flang's promise of a thread for each iteration. A rewritten kernel is right without it.
+        const SPMD_WITHOUT_LOOP: i64 = 6;
+        let number = if number == SPMD_WITHOUT_LOOP { Mode::Spmd as i64 } else { number };
         [Mode::Generic, Mode::Spmd, Mode::GenericSpmd].into_iter().find(|&mode| mode as i64 == number)
     }
 }

@@ -61,13 +61,15 @@ impl MapType {
     pub const TO: u64 = 1;
     pub const FROM: u64 = 2;
     const TO_AND_FROM: u64 = MapType::TO | MapType::FROM;
+    pub const ALWAYS: u64 = 4;
+    pub const POINTER_AND_OBJECT: u64 = 0x10;
     pub const PARAMETER: u64 = 0x20;
     pub const PRIVATE: u64 = 0x80;
     pub const LITERAL: u64 = 0x100;
     pub const IMPLICIT: u64 = 0x200;
     const CLOSE_PRESENT_AND_HOLD: u64 = 0x3400;
     pub const ATTACH: u64 = 0x4000;
-    const PARENT_SHIFT: u32 = 48;
+    pub const PARENT_SHIFT: u32 = 48;
     pub const MEMBER_OF: u64 = u64::MAX << MapType::PARENT_SHIFT;
 
     /// With only these bits, an entry whose data is on the device allocates, copies and attaches nothing.

@@ -20,8 +20,8 @@ pub mod symbol;
 pub use advice::{Advice, Grid, LaunchShape};
 pub use architecture::{Architecture, MAX_BLOCK_SIZE, Vendor};
 pub use calls::{
-    ALLOCATION_ALIGNMENT, BLOCK_SIZE_QUERY, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT,
-    FUNCTION_LOOKUP, Lock, LoopCall, Lowering, Observes, Query, STATIC_LOOP_ENDS, Touches,
+    ALLOCATION_ALIGNMENT, BARRIER, BLOCK_SIZE_QUERY, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT,
+    FUNCTION_LOOKUP, Lock, LoopCall, Lowering, Observes, Query, STATIC_LOOP_ENDS, Sharing, Touches,
     is_runtime_internal, loop_among_teams,
 };
 pub use capabilities::Capabilities;

@@ -47,6 +47,9 @@ impl<'a> Origin<'a> {
     }
 
     fn demangled(self, options: DemangleOptions) -> String {
+        if let Some(name) = fortran_name(self.mangled) {
+            return name;
+        }
         // A short C name such as `f` is also a mangled type.
         let symbol = Some(self.mangled).filter(|name| name.starts_with("_Z"));
         let text = symbol
@@ -63,8 +66,8 @@ impl<'a> Origin<'a> {
         Origin { line: None, ..self }
     }
 
-    /// Such as `relax`, which its source file must hold.
-    pub fn plain_name(self) -> String {
+    /// Such as `relax`.
+    fn plain_name(self) -> String {
         without_template_arguments(&self.without_line().label())
             .rsplit("::")
             .next()
@@ -72,11 +75,28 @@ impl<'a> Origin<'a> {
             .into()
     }
 
+    /// What of the plain name its source file is sure to hold. flang adds to some names, and makes up `main`.
+    pub fn spelled_name(self) -> String {
+        if self.mangled == "_QQmain" { String::new() } else { self.plain_name().trim_end_matches('_').into() }
+    }
+
     /// Such as `grid::relax<float>:12`.
     pub fn label(self) -> String {
         let name = self.demangled(DemangleOptions::new().no_return_type().no_params());
         self.line.map_or_else(|| name.clone(), |line| format!("{name}:{line}"))
     }
+}
+
+/// flang writes `_Q`, then a capital and a name for each scope: `_QMgridFstepPrelax` is `grid::step::relax`.
+fn fortran_name(symbol: &str) -> Option<String> {
+    let scopes = symbol.strip_prefix("_Q")?;
+    if scopes == "Qmain" {
+        return Some("main".into());
+    }
+    let is_procedure =
+        scopes.matches(char::is_uppercase).all(|kind| "MSFP".contains(kind)) && scopes.contains('P');
+    let names: Vec<&str> = scopes.split(char::is_uppercase).filter(|name| !name.is_empty()).collect();
+    is_procedure.then(|| names.join("::"))
 }
 
 /// Whether the user means `symbol` by `pattern`: the symbol itself, or `FUNCTION[:LINE]`, where the
@@ -89,6 +109,8 @@ pub fn matches(pattern: &str, symbol: &str) -> bool {
     let is_wanted = |name: &str| name.strip_suffix(wanted).is_some_and(|s| s.is_empty() || s.ends_with("::"));
     let same_function = wanted == origin.mangled
         || wanted == origin.signature()
+        // flang's external procedures.
+        || origin.mangled.strip_suffix('_') == Some(wanted)
         || is_wanted(&name)
         || is_wanted(&without_template_arguments(&name));
     let same_symbol = pattern == symbol
@@ -137,6 +159,16 @@ mod tests {
         assert_eq!(Origin::of(KERNEL).signature(), "grid::relax<float>(float*, int)");
         assert_eq!(Origin::of("__omp_offloading_1_2_do_l2_norm_l7_1_omp_outlined.3").label(), "do_l2_norm:7");
         assert_eq!(Origin::of("f_$_internalized").label(), "f");
+    }
+
+    #[test]
+    fn fortran_procedures_have_their_scopes() {
+        let kernel = "__omp_offloading_fe00_9a__QMgridFstepPrelax_l12";
+        assert_eq!(Origin::of(&format!("{kernel}..omp_par3")).label(), "grid::step::relax:12");
+        assert_eq!(Origin::of("__omp_offloading_fe00_9a__QQmain_l3").label(), "main:3");
+        assert_eq!(demangle("_QFPinner"), "inner");
+        assert_eq!(demangle("_QMgridEcells"), "_QMgridEcells");
+        assert!(matches("relax:12", kernel) && matches("saxpy", "__omp_offloading_fe00_9a_saxpy__l3"));
     }
 
     #[test]

@@ -4,6 +4,7 @@
 // - *Routed*: libomptarget maps its data and launches it, but on the queue.
 // - *Direct*: its data is on the device and its shape is known, so the runtime launches it alone.
 #pragma once
+#include "descriptors.h"
 #include "held.h"
 #include "scratch.h"
 
@@ -225,6 +226,14 @@ static bool launch_routed(const struct request *request, struct kernel *kernel) 
   return true;
 }
 
+static bool launch_with_descriptors(const struct request *request, struct kernel *kernel) {
+  struct substitute substitute;
+  struct request plain = *request;
+  plain.arguments = &substitute.arguments;
+  return substitute_descriptors(request, kernel->queue, &substitute) &&
+         (launch_directly(&plain, kernel) || launch_routed(&plain, kernel));
+}
+
 // A mapper is host code that libomptarget calls.
 static bool resolve(struct request *request) {
   request->device = request->device == DEFAULT_DEVICE ? omp_get_default_device() : request->device;
@@ -255,7 +264,7 @@ static bool launch_resolved(const struct request *request) {
     enter(kernel->queue);
     refresh_small(request, kernel->queue);
     uint32_t written = writes_of(request).if_known;
-    if (launch_directly(request, kernel))
+    if (launch_directly(request, kernel) || launch_with_descriptors(request, kernel))
       return note_newer(written), true;
   }
   return hold_and_launch(request, kernel, is_in_a_row);

@@ -48,6 +48,7 @@ struct queue {
   // Only the thread that has a device to itself uses these.
   uint32_t last_ticket;
   struct scratch *scratch, *large_scratch;
+  struct descriptors *descriptors;
 };
 
 static struct {

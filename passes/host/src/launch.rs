@@ -95,14 +95,31 @@ impl Launch {
         self.stored(FIELDS.mappers)?.is_zero().then(|| types.collect())?
     }
 
-    /// What clang stores in a field right before the call.
+    /// What is stored in a field right before the call. flang has optimized that code once already, so a
+    /// `memset` or a vector may fill several fields.
     fn stored(&self, offset: u64) -> Option<Value> {
         let module = self.call.module();
         let (record, start) = module.base_and_offset(self.call.operand(5));
-        let earlier = std::iter::successors(self.call.previous(), |each| each.previous());
-        let mut stores = earlier.filter(|each| each.has_op(Op::Store));
-        let is_field =
-            |store: &Value| module.base_and_offset(store.operand(1)) == (record, start + offset as i64);
-        stores.find(is_field).map(|store| store.operand(0))
+        // The field's distance from where a write begins, if the write covers it.
+        let within = |address: Value, bytes: u64| {
+            let (base, first) = module.base_and_offset(address);
+            u64::try_from(start + offset as i64 - first)
+                .ok()
+                .filter(|&skipped| base == record && skipped < bytes)
+        };
+        let value = |write: Value| {
+            if write.callee_starts_with("llvm.memset") {
+                within(write.operand(0), write.operand(2).as_int()? as u64)?;
+                return Some(write.operand(1).is_zero().then(|| module.int(64).zero()));
+            }
+            let whole = write.has_op(Op::Store).then(|| write.operand(0))?;
+            let skipped = within(write.operand(1), module.size_of(whole.ty()))?;
+            let part = module.size_of(whole.ty().scalar());
+            Some(match whole.ty() == whole.ty().scalar() {
+                true => (skipped == 0).then_some(whole),
+                false => whole.element((skipped / part) as u32),
+            })
+        };
+        std::iter::successors(self.call.previous(), |each| each.previous()).find_map(value)?
     }
 }

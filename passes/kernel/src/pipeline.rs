@@ -9,7 +9,7 @@ use ompforge_abi::{Advice, Configuration, symbol};
 use ompforge_gpu::{Target, architecture_of};
 use ompforge_llvm::Op;
 use ompforge_openmp::{
-    Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, verify,
+    Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, load_fields, verify,
 };
 use ompforge_options::{Options, Pass};
 use ompforge_plan::Card;
@@ -55,6 +55,10 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     let locals = draft.function.with_op(Op::Alloca);
     memory::emit(rewrite, &locals, &cost::place_locals(&known, &facts::of_locals(&draft, &locals), card))?;
     spmd::guard_sequential_parts(rewrite, &draft);
+    if known.has_observers {
+        // Their regions are about to become functions of their own.
+        load_fields(draft.function);
+    }
     check(&draft, Progress::Guarded, rewrite.frame.len(), options)?;
 
     let binding = cost::bind(&known, &plan.launch, &reductions, &rewrite.frame.facts(&draft), card);
@@ -63,6 +67,7 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     })?;
     bind::emit(rewrite, &mut draft, &binding)?;
     let rows = plan.rows.as_ref().filter(|_| loops::share_rows(rewrite, &draft));
+    memory::load_descriptors(rewrite, &draft);
     let launch = rows.map_or(&plan.launch, |rows| &rows.launch);
     check(&draft, Progress::Bound, 0, options)?;
 

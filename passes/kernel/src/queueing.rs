@@ -10,7 +10,7 @@ use ompforge_abi::{Advice, Vendor};
 use ompforge_gpu::{
     CONSTANT_ADDRESS_SPACE, GLOBAL_ADDRESS_SPACE, Target, architecture_of, wait_for_previous_kernel,
 };
-use ompforge_llvm::{Function, Location, Module, Value};
+use ompforge_llvm::{Function, Location, Module, Op, Value};
 use ompforge_openmp::{Kernel, Reach};
 use ompforge_plan::Card;
 
@@ -48,7 +48,9 @@ fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)
     let bits = |is_set: &dyn Fn(&Value) -> bool| {
         parameters.iter().rev().fold(0, |bits, each| bits << 1 | u64::from(is_set(each)))
     };
-    let pointers = bits(&|each| each.ty().is_pointer() && !each.is_unused());
+    // flang passes numbers as pointers. A kernel that turns one back into an address chases it.
+    let is_number = |each: &Value| each.users().iter().all(|user| user.has_op(Op::PtrToInt));
+    let pointers = bits(&|each| each.ty().is_pointer() && !is_number(each));
     let written = bits(&|each| reach.written.contains(each));
     let queueable = Queueable { pointers, written, chases: reach.chases, brief_iterations };
     let card = Card::of(&architecture_of(kernel.function));

@@ -14,6 +14,7 @@ const SHADER_CONVENTIONS: [u32; 11] = [87, 88, 89, 90, 93, 95, 96, 100, 104, 105
 /// Does now what code generation would do later. Variables of dead functions then take no space, and
 /// LLVM 19, which crashes on an internal function that nothing calls, finds none.
 pub fn remove_dead_code(module: Module) {
+    merge_used_lists(module);
     module.run_passes("always-inline");
     // At -O0, assertions that are off would still make the link ask for the GPU's C library.
     functions_with_assertions(module)
@@ -30,6 +31,17 @@ pub fn remove_dead_code(module: Module) {
         }
     }
     module.run_passes("globaldce");
+}
+
+/// flang starts a new `llvm.compiler.used` for each entry, and LLVM numbers them.
+fn merge_used_lists(module: Module) {
+    let is_stray = |each: &Global| each.name().starts_with("llvm.compiler.used") && !is_used_list(*each);
+    for list in module.globals().into_iter().filter(is_stray) {
+        let entries = list.initializer().map(Value::operands).unwrap_or_default();
+        list.erase();
+        module
+            .keep_symbols_alive(&Vec::from_iter(entries.iter().map(|each| each.strip(&[Op::AddrSpaceCast]))));
+    }
 }
 
 /// Finds features that code generation lowers by itself, and only while no variable has an address.

@@ -4,7 +4,9 @@
 //! typed values in one copyable [`Value`]. As in inkwell, a handle is good until its object is
 //! erased, or until [`Function::run_passes`] or inlining replaces it.
 
+mod aggregates;
 mod aliases;
+mod annotations;
 mod atomics;
 mod block;
 mod builder;

@@ -2,6 +2,7 @@
 //!
 //! clang gives every thread a copy, which it folds into the team's copy, which it folds into the original.
 
+use crate::clang::is_enclosure;
 use crate::combiner::element_combiner;
 use crate::{Draft, Effects, ElementLoop, Item, Obstacle, Operator, Reduction, Refusal, Region, Update};
 use ompforge_llvm::{Block, Dominators, Expression, Function, Op, Uses, Value, reachable};
@@ -22,6 +23,8 @@ pub struct Array {
     pub outer: Expression,
     /// Whether the kernel reads that copy elsewhere, as an initializer does through `omp_orig`.
     pub outer_is_read: bool,
+    /// The stores that fill a team's copy, if every thread of the reduction's region runs them, as with flang.
+    pub filled_by_all: Vec<Value>,
     pub updates: Option<Updates>,
 }
 
@@ -83,8 +86,12 @@ impl<'a> ArrayReader<'a> {
             combination,
             outer: Expression::at(start, reduction.call, self.dominators).ok_or_else(unknown)?,
             outer_is_read: readers.iter().any(|&each| !reduction.combines(each)),
+            filled_by_all: Vec::new(),
             updates: None,
         };
+        if reduction.across_teams && !is_enclosure(array.region.enter) {
+            array.filled_by_all = self.first_filling(item, &Uses::of(item.object)).ok_or_else(unknown)?.1;
+        }
         array.updates = self.updates_of(&array, reduction);
         self.folded_into.entry(array.outer_object()).or_default().push(self.arrays.len());
         self.arrays.push(array);
@@ -110,7 +117,9 @@ impl<'a> ArrayReader<'a> {
     fn updates_of(&self, array: &Array, reduction: &Reduction) -> Option<Updates> {
         let (object, uses) = (array.item.object, Uses::of(array.item.object));
         let operator = built_in_operator(array.combiner)?;
-        let (initialization, identity) = self.first_filling(array.item, &uses)?;
+        let (initialization, fills) = self.first_filling(array.item, &uses)?;
+        let [fill] = fills[..] else { return None };
+        let identity = fill.operand(0);
         let is_neutral = operator.has_identity(identity)
             && object.module().size_of(identity.ty()) == array.combination.element_bytes();
         let is_contained = uses.calls.is_empty()
@@ -150,15 +159,15 @@ impl<'a> ArrayReader<'a> {
         })
     }
 
-    /// The loop that comes before every access, and the one value that it stores.
-    fn first_filling(&self, item: Item, uses: &Uses) -> Option<(&ElementLoop, Value)> {
+    /// The loop that comes before every access, and its stores.
+    fn first_filling(&self, item: Item, uses: &Uses) -> Option<(&ElementLoop, Vec<Value>)> {
         let comes_first = |each: &&ElementLoop| {
             each.source.is_none() && uses.accesses().all(|access| self.precedes(each, access.block()))
         };
         let filling = self.loops_over(item).iter().find(comes_first)?;
         let writes = filling.shape.instructions().into_iter().filter(|each| each.may_write());
-        let [fill] = writes.collect::<Vec<_>>()[..] else { return None };
-        fill.has_op(Op::Store).then(|| (filling, fill.operand(0)))
+        let writes: Vec<Value> = writes.collect();
+        writes.iter().all(|each| each.has_op(Op::Store)).then_some((filling, writes))
     }
 
     fn precedes(&self, filling: &ElementLoop, block: Block) -> bool {

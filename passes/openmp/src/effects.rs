@@ -1,5 +1,6 @@
 //! What a call may do, through everything that it reaches.
 
+use crate::field::is_field;
 use crate::{Library, Marker, runtime};
 use ompforge_abi::{Call, Lowering, Observes, Touches};
 use ompforge_gpu::{SHARED_ADDRESS_SPACE, depends_on_geometry, is_math_library};
@@ -118,8 +119,8 @@ fn known_callee(instruction: Value) -> Option<Function> {
 }
 
 fn forked_body(instruction: Value) -> Option<Function> {
-    let is_fork = runtime::lowering(instruction) == Some(Lowering::Fork);
-    is_fork.then(|| instruction.arguments().into_iter().find_map(Value::as_function))?
+    let calls_back = runtime::lowering(instruction).is_some_and(Lowering::calls_back);
+    calls_back.then(|| instruction.arguments().into_iter().find_map(Value::as_function))?
 }
 
 /// Also finds them behind read-only pointers, which is how clang reaches `static` ones.
@@ -181,7 +182,7 @@ fn call_effects(call: Value) -> Effects {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
         (_, Some(row)) => runtime_effects(row),
-        _ if known_callee(call).is_some() => Effects::empty(),
+        _ if known_callee(call).is_some() || is_field(call) => Effects::empty(),
         _ => match Library::of(call) {
             Some(Library::Arithmetic) => Effects::empty(),
             Some(Library::Heap) => Effects::SCARCE | Effects::READS | Effects::WRITES,

@@ -34,8 +34,13 @@ impl Kernel {
         let environment = function.module().global(&format!("{}{ENVIRONMENT_SUFFIX}", function.name()))?;
         let fields: Vec<i64> = fields(environment)?.into_iter().map(Value::as_int).collect::<Option<_>>()?;
         let record = &ABI.configuration;
+        let mode = match Mode::of(fields[record.mode])? {
+            // flang says this of `distribute` around `parallel`, and guards nothing. Whoever does clears the flag.
+            Mode::GenericSpmd if fields[record.state_machine] != 0 => Mode::Generic,
+            mode => mode,
+        };
         let configuration = Configuration {
-            mode: Mode::of(fields[record.mode])?,
+            mode,
             min_threads: fields[record.min_threads],
             max_threads: fields[record.max_threads],
             max_teams: fields[record.max_teams],

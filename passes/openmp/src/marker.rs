@@ -28,17 +28,21 @@ pub enum Marker {
     PreferSmallTeams,
     /// Takes the number of threads beyond which a team has no use for any, or zero.
     MostThreads,
+    /// Precedes a loop that the draft has built. Takes who shares it and its last iteration; gives its length.
+    Trips,
 }
 
 use Marker::*;
 
 impl Marker {
-    const ALL: [Marker; 11] =
-        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams, MostThreads];
+    const ALL: [Marker; 12] =
+        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams, MostThreads, Trips];
 
     fn name(self) -> &'static str {
-        ["thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer", "most"]
-            [self as usize]
+        [
+            "thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer",
+            "most", "trips",
+        ][self as usize]
     }
 
     pub fn of(value: Value) -> Option<Marker> {
@@ -81,6 +85,7 @@ impl Marker {
         let (result, flags) = match self {
             Thread | Size | Team | Teams => (module.int(32), PURE),
             Memory => (module.pointer(0), PURE),
+            Trips => (module.int(64), FIXED),
             Enter => (module.int(1), FIXED),
             Barrier | Leave | Pin | PreferSmallTeams | MostThreads => (module.void(), FIXED),
         };

@@ -1,10 +1,9 @@
 //! Where a flattened draft's constructs are. It is read once, before any of them is rewritten.
 
-use crate::clang::read_loops;
-use crate::{Draft, Effects, Place, Program, Reduction, Refusal, Region, Regions, Workshare, runtime};
+use crate::clang::{is_enclosure, read_loops};
+use crate::{Draft, Effects, Place, Program, Reduction, Refusal, Region, Regions, Workshare, flang, runtime};
 use ompforge_abi::{Construct, Lowering};
 use ompforge_llvm::{Block, Dominators, Value};
-use std::collections::HashSet;
 
 pub struct Model<'a> {
     pub draft: &'a Draft<'a>,
@@ -22,18 +21,17 @@ impl<'a> Model<'a> {
     pub fn read(draft: &'a Draft<'a>) -> Result<Model<'a>, Refusal> {
         let (regions, dominators) = (Regions::of(draft.function), Dominators::of(draft.function));
         let calls = runtime::calls_in(draft.function);
-        let loops = read_loops(&calls, &regions, &dominators)?;
+        let mut loops = read_loops(&calls, &regions, &dominators)?;
+        flang::read_loops(draft.function, &regions, &dominators, &mut loops)?;
         let reductions = Reduction::all(&calls, &regions, &dominators)?;
         let constructs = calls.iter().filter_map(|&(call, lowering)| match lowering {
             Lowering::Construct(construct) => Some((call, construct, regions.place(call))),
             _ => None,
         });
-        let ours: HashSet<Region> =
-            reductions.iter().filter(|each| each.across_teams).filter_map(|each| each.place.region).collect();
         let outermost = regions.outermost.iter().map(|&(region, _)| region);
         Ok(Model {
             draft,
-            program_regions: outermost.filter(|each| !ours.contains(each)).collect(),
+            program_regions: outermost.filter(|each| !is_enclosure(each.enter)).collect(),
             constructs: constructs.collect(),
             observers: Observer::all(draft.program, &regions),
             regions,

@@ -78,7 +78,7 @@ impl Program {
     /// Directly, through other functions or through a pointer.
     pub fn may_recurse(&self, function: Function) -> bool {
         // The runtime alone calls a region's body.
-        let is_forked = |user: &Value| runtime::lowering(*user) == Some(Lowering::Fork);
+        let is_forked = |user: &Value| runtime::lowering(*user).is_some_and(Lowering::calls_back);
         let is_target = || has_address_taken(function) && !function.value().users().iter().any(is_forked);
         self.calls.is_recursive(function)
             || (self.effects_of_function(function).contains(Effects::INDIRECT)

@@ -13,7 +13,7 @@ pub struct Reach {
     pub code: Vec<Function>,
     /// Whether it follows pointers that it loads or computes, besides its parameters.
     pub chases: bool,
-    /// The objects that it may write, or hands to a callee.
+    /// The objects that it may write, or whose addresses it stores or hands to a callee.
     pub written: HashSet<Value>,
 }
 
@@ -121,7 +121,8 @@ fn destinations(instruction: Value) -> Vec<Value> {
         _ if !instruction.may_write() => Vec::new(),
         _ if instruction.is_memory_intrinsic() => vec![instruction.operand(0)],
         true => instruction.arguments(),
-        false => instruction.address().into_iter().collect(),
+        // A pointer that is stored may be written through later.
+        false => instruction.operands(),
     };
     all.retain(|each| each.ty().scalar().is_pointer());
     all

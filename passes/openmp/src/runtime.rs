@@ -1,7 +1,7 @@
 //! Calls of the device runtime, looked up in the ABI's table.
 
 use ompforge_abi::{Abi, Call, DEVICE_ENVIRONMENT, Lowering, Observes, is_runtime_internal};
-use ompforge_llvm::{Function, LLVM_VERSION, Module, Value};
+use ompforge_llvm::{Function, LLVM_VERSION, Module, Type, Value};
 
 pub(crate) const ABI: &Abi = Abi::of(LLVM_VERSION);
 
@@ -50,6 +50,10 @@ pub fn is_linked_into(module: Module) -> bool {
 pub fn calls_in(function: Function) -> Vec<(Value, Lowering)> {
     let known = function.calls().into_iter().filter_map(|call| Some((call, lowering(call)?)));
     known.filter(|(_, lowering)| lowering.needs_state()).collect()
+}
+
+pub(crate) fn stand_in(module: Module, name: &str, ty: Type) -> Function {
+    module.declare(&format!("{STAND_IN}{name}"), ty, &["convergent", "nounwind"])
 }
 
 /// The real function behind a call, be it a stand-in or not.

@@ -5,16 +5,28 @@ use crate::Regions;
 use ompforge_llvm::{Op, Uses, Value};
 
 pub(crate) const TAG: &str = "ompforge.team";
+/// On those of which every thread may have its own, although regions write them.
+///
+/// These are all of an SPMD kernel of flang's, which is one loop. flang gives every thread its own, and counts on that:
+/// it does not make the counter of a `do` inside `teams loop` private. Threads could share one only by atomics.
+pub(crate) const IN_EVERY_THREAD: &str = "ompforge.in-every-thread";
 
 pub fn is_team_object(object: Value) -> bool {
     object.has_op(Op::Alloca) && object.has_tag(TAG)
 }
 
+/// For an alloca that takes another's place.
+pub(crate) fn inherit(heir: Value, object: Value) {
+    [TAG, IN_EVERY_THREAD].into_iter().for_each(|tag| heir.set_tag(tag, object.has_tag(tag)));
+}
+
 /// Whether every thread can keep its own, equal copy.
 pub(crate) fn is_replicable(object: Value, uses: &Uses, regions: &Regions) -> bool {
-    uses.is_complete()
+    let is_apart = object.has_tag(IN_EVERY_THREAD);
+    let is_threads_own = |&each: &Value| is_apart && !regions.is_sequential(each);
+    uses.calls.iter().chain(&uses.escapes).all(is_threads_own)
         && !(uses.mixed && uses.writes.iter().any(|&write| writes_elsewhere(write, object)))
-        && uses.writes.iter().all(|&write| regions.is_sequential(write))
+        && (is_apart || uses.writes.iter().all(|&write| regions.is_sequential(write)))
         && !uses.accesses().any(Value::is_ordered)
 }
 

@@ -4,7 +4,8 @@ use crate::Globalized;
 use crate::clang::{
     enclose_in_region, keep_scalar_versions, note_if_as_emitted, reduce_items_in_place, separate_fused_loops,
 };
-use crate::runtime::{self, STAND_IN};
+use crate::flang_locals::{gather_locals, merge_lane_copies};
+use crate::runtime;
 use ompforge_abi::{LoopCall, Lowering};
 use ompforge_llvm::{Function, Value};
 
@@ -13,6 +14,7 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
     let copy = function.duplicate();
     keep_scalar_versions(copy);
     reduce_items_in_place(copy);
+    gather_locals(copy);
     for local in Globalized::all_in(copy) {
         local.move_to_stack().set_tag(Globalized::TAG, true);
     }
@@ -21,8 +23,7 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
     copy.calls().into_iter().for_each(Value::clear_tail_mark);
     for (call, lowering) in runtime::calls_in(copy) {
         let callee = call.callee().expect("a runtime call");
-        let name = format!("{STAND_IN}{}", callee.name());
-        let stand_in = copy.module().declare(&name, callee.ty(), &["convergent", "nounwind"]);
+        let stand_in = runtime::stand_in(copy.module(), &callee.name(), callee.ty());
         if call.called_type() == stand_in.ty() {
             call.retarget(stand_in);
         }
@@ -36,5 +37,6 @@ pub(crate) fn tidied_copy(function: Function) -> Function {
     }
     separate_fused_loops(copy);
     copy.run_passes("sroa,early-cse,simplifycfg,early-cse,instsimplify");
+    merge_lane_copies(copy);
     copy
 }

@@ -50,6 +50,8 @@ pub struct Body {
 pub enum Handout {
     Slots(Slots),
     Requests(Requests),
+    /// The draft has built the loop itself, which counts from zero. `start` is a marker.
+    Counted,
 }
 
 /// The addresses that the start fills in, once. `lower` and `upper` hold the whole range before.

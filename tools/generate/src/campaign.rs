@@ -11,7 +11,7 @@ use anyhow::Result;
 use crate::batch::Batch;
 use crate::compiler::{Built, Compiler};
 use crate::failure::Failure;
-use crate::program::Program;
+use crate::program::{Language, Program};
 use crate::remarks::REWRITTEN;
 use crate::shrink::shrink;
 use crate::source::Source;
@@ -118,8 +118,8 @@ impl Check<'_> {
         scratch: &Path,
         summary: &Mutex<Summary>,
     ) -> Result<()> {
-        let seed = program.seed;
-        fs::write(self.folder.join(format!("{seed}.c")), described(program, compiler, failure))?;
+        let (seed, extension) = (program.seed, program.language.extension());
+        fs::write(self.folder.join(format!("{seed}.{extension}")), described(program, compiler, failure))?;
         let also = compiler.stock().failure_of(program, scratch, self.seconds)?;
         let stock = also.as_ref().map_or("passes".into(), |also| format!("fails too: {also}"));
         println!("seed {seed} {compiler}: {failure}; stock {stock}");
@@ -132,7 +132,7 @@ impl Check<'_> {
         if is_early {
             match shrink(program.clone(), compiler, scratch, self.seconds)? {
                 Some((small, failure)) => fs::write(
-                    self.folder.join(format!("{seed}-small.c")),
+                    self.folder.join(format!("{seed}-small.{extension}")),
                     described(&small, compiler, &failure),
                 )?,
                 None => println!("seed {seed} fails only in its batch, so it cannot be shrunk"),
@@ -145,8 +145,9 @@ impl Check<'_> {
 /// The program's text. How it fails comes last, so that the line numbers in that stay true.
 pub fn described(program: &Program, compiler: &Compiler, failure: &Failure) -> String {
     let alone = slice::from_ref(program);
+    let (comment, driver) = if program.language == Language::C { ("//", "clang") } else { ("!", "flang") };
     format!(
-        "{}\n// Build: ompforge {} clang-{} {}\n// Run with OMPFORGE_SIM_SEED={}: {failure}\n",
+        "{}\n{comment} Build: ompforge {} {driver}-{} {}\n{comment} Run with OMPFORGE_SIM_SEED={}: {failure}\n",
         Source::of(alone).text(),
         compiler.launcher().join(" "),
         compiler.llvm.version,

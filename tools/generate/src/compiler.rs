@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::failure::{Failure, FailureKind};
 use crate::feature::Feature;
-use crate::program::{Note, Program};
+use crate::program::{Language, Note, Program};
 use crate::remarks::{self, Remark};
 use crate::source::Source;
 
@@ -91,6 +91,9 @@ impl Compiler {
     pub fn flags(&self, programs: &[Program]) -> Vec<String> {
         let mut flags =
             vec!["-fopenmp".into(), format!("--offload-arch={}", self.arch), format!("-O{}", self.level)];
+        if programs[0].language == Language::Fortran {
+            return flags;
+        }
         flags.extend(
             programs.iter().any(|program| self.needs_lto_flag(program)).then(|| "-foffload-lto".into()),
         );
@@ -137,7 +140,8 @@ impl Compiler {
         let side = if self.stock { "stock" } else { "ompforge" };
         let Compiler { llvm, arch, level, .. } = self;
         let name = format!("{side}-{}-{arch}-O{level}-{}+{}", llvm.version, seeds[0], seeds.len());
-        let (source, main_file) = (Source::of(programs), format!("{name}.c"));
+        let (source, main_file) =
+            (Source::of(programs), format!("{name}.{}", programs[0].language.extension()));
         let mut files = vec![(main_file.clone(), source.text())];
         if programs.iter().any(Program::has_second_file) {
             files.push((
@@ -151,11 +155,18 @@ impl Compiler {
                 .with_context(|| format!("cannot write in {}", folder.display()))?;
         }
 
+        let modules = tempfile::tempdir().context("cannot create a temporary folder")?;
         let mut command = limited(BUILD_SECONDS_PER_PROGRAM * (seeds.len() as u32 + 2));
-        command.current_dir(folder).arg("ompforge").args(self.launcher()).arg(&llvm.clang);
+        command.current_dir(folder).arg("ompforge").args(self.launcher());
+        if programs[0].language == Language::C {
+            command.arg(&llvm.clang).args(["-fno-caret-diagnostics", "-fno-crash-diagnostics"]);
+        } else {
+            // Every batch has a module of the same name.
+            command.arg(llvm.clang.with_file_name("flang")).arg("-module-dir").arg(modules.path());
+        }
         command.args(files.iter().map(|(file, _)| file)).args(self.flags(programs));
-        command.args(["-Rpass=ompforge", "-Rpass-missed=ompforge", "-fno-caret-diagnostics"]);
-        command.arg("-fno-crash-diagnostics").args((self.device == Device::Gpu).then_some("-s"));
+        command.args(["-Rpass=ompforge", "-Rpass-missed=ompforge"]);
+        command.args((self.device == Device::Gpu).then_some("-Wl,-s"));
         let output = command.arg("-o").arg(&name).output().context("cannot run timeout")?;
         let messages = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {

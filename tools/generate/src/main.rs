@@ -7,6 +7,7 @@ mod campaign;
 mod compiler;
 mod failure;
 mod feature;
+mod fortran_text;
 mod grammar;
 mod program;
 mod remarks;
@@ -26,6 +27,7 @@ use campaign::Check;
 use compiler::{Compiler, Device, Llvm};
 use feature::Feature;
 use grammar::generate;
+use program::{Language, Program};
 use source::Source;
 
 #[derive(Parser)]
@@ -33,8 +35,11 @@ use source::Source;
 struct Arguments {
     #[command(subcommand)]
     action: Action,
-    /// LLVM versions; batches take turns through all combinations of these, --arch and --level
-    #[arg(long, global = true, value_delimiter = ',', default_value = "19,22")]
+    /// What the programs are written in; a seed names another program in each
+    #[arg(long, global = true, default_value = "c")]
+    language: Language,
+    /// LLVM versions [default: 19,22; for Fortran, 22]; batches take turns through all combinations of these, --arch and --level
+    #[arg(long, global = true, value_delimiter = ',')]
     llvm: Vec<String>,
     /// GPU architectures [default: sm_90,gfx90a; for a bundle, sm_90]
     #[arg(long, global = true, value_delimiter = ',')]
@@ -94,9 +99,9 @@ struct Seeds {
 }
 
 impl Seeds {
-    fn batches<'a>(&self, without: &[Feature], compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
+    fn batches<'a>(&self, arguments: &Arguments, compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
         let seeds = (0..self.count).map(|offset| u64::from(self.first) + u64::from(offset));
-        batch::pack(seeds.map(|seed| generate(seed, without)).collect(), compilers, self.batch.get())
+        batch::pack(seeds.map(|seed| arguments.program(seed)).collect(), compilers, self.batch.get())
     }
 
     fn jobs(&self) -> Result<usize> {
@@ -105,6 +110,10 @@ impl Seeds {
 }
 
 impl Arguments {
+    fn program(&self, seed: u64) -> Program {
+        generate(self.language, seed, &self.without)
+    }
+
     fn simulator(&self) -> Device {
         if self.no_check { Device::Simulator } else { Device::Sanitizer }
     }
@@ -113,10 +122,13 @@ impl Arguments {
         let defaults = if device == Device::Gpu { &["sm_90"][..] } else { &["sm_90", "gfx90a"] };
         let mut architectures = self.arch.clone();
         architectures.extend(defaults.iter().filter(|_| self.arch.is_empty()).map(|arch| arch.to_string()));
+        let usual = if self.language == Language::C { &["19", "22"][..] } else { &["22"] };
+        let mut versions = self.llvm.clone();
+        versions.extend(usual.iter().filter(|_| self.llvm.is_empty()).map(|version| version.to_string()));
         let mut compilers = Vec::new();
         for level in &self.level {
             for arch in &architectures {
-                for version in &self.llvm {
+                for version in &versions {
                     let clang = env::var_os(format!("OMPFORGE_CLANG_{version}"));
                     let clang =
                         clang.with_context(|| format!("scripts/generate found no LLVM {version}"))?.into();
@@ -143,13 +155,12 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { folder, timeout, .. } = arguments;
-    let without = &arguments.without;
     match &arguments.action {
-        Action::Show { seed } => print!("{}", Source::of(&[generate(*seed, without)]).text()),
+        Action::Show { seed } => print!("{}", Source::of(&[arguments.program(*seed)]).text()),
         Action::Shrink { seed } => {
             let compiler = &arguments.compilers(arguments.simulator())?[0];
             let scratch = folder.join(format!("shrink-{seed}"));
-            let shrunk = shrink::shrink(generate(*seed, without), compiler, &scratch, *timeout)?;
+            let shrunk = shrink::shrink(arguments.program(*seed), compiler, &scratch, *timeout)?;
             fs::remove_dir_all(scratch)?;
             let (small, failure) = shrunk.with_context(|| format!("seed {seed} passes with {compiler}"))?;
             print!("{}", campaign::described(&small, compiler, &failure));
@@ -157,13 +168,13 @@ fn run(arguments: &Arguments) -> Result<()> {
         Action::Check { seeds, shrink, .. } => {
             let compilers = arguments.compilers(arguments.simulator())?;
             let check = Check { folder, seconds: *timeout, shrinks: *shrink };
-            let summary = check.run(&seeds.batches(without, &compilers), seeds.jobs()?)?;
+            let summary = check.run(&seeds.batches(arguments, &compilers), seeds.jobs()?)?;
             println!("{}\n{}", summary.rewriting(), summary.outcomes());
             ensure!(summary.failures == 0, "the failing programs are in {}", folder.display());
         }
         Action::Bundle(seeds) => {
             let compilers = arguments.compilers(Device::Gpu)?;
-            let summary = bundle::build(&seeds.batches(without, &compilers), seeds.jobs()?, folder)?;
+            let summary = bundle::build(&seeds.batches(arguments, &compilers), seeds.jobs()?, folder)?;
             println!("{}", summary.rewriting());
             ensure!(summary.failures == 0, "{} programs fail while they are built", summary.failures);
         }

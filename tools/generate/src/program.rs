@@ -1,4 +1,4 @@
-//! A generated program as a tree of C lines.
+//! A generated program as a tree of lines.
 
 use std::collections::BTreeSet;
 
@@ -67,8 +67,21 @@ pub struct Setting {
     pub value: u64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Language {
+    C,
+    Fortran,
+}
+
+impl Language {
+    pub fn extension(self) -> &'static str {
+        if self == Language::C { "c" } else { "f90" }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
+    pub language: Language,
     pub seed: u64,
     /// Each node launches kernels of its own, and holds the functions that they call.
     pub body: Vec<Node>,

@@ -63,15 +63,21 @@ pub fn judge(source: &Source, remarks: &BTreeSet<Remark>) -> Result<BTreeMap<u64
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::program::{Node, Note, Program};
+    use crate::program::{Language, Node, Note, Program};
 
     /// Judges a remark on a kernel that may be refused with OF200.
     fn passes(id: &str) -> bool {
         let kernel =
             vec![Node::Note(Note::MayBeRefused("OF200")), Node::Directive("target".into(), Vec::new())];
         let body = vec![Node::Optional(kernel)];
-        let source =
-            Source::of(&[Program { seed: 0, body, words: 0, environment: Vec::new(), features: [].into() }]);
+        let source = Source::of(&[Program {
+            language: Language::C,
+            seed: 0,
+            body,
+            words: 0,
+            environment: Vec::new(),
+            features: [].into(),
+        }]);
         let line = source.text().lines().position(|line| line.ends_with("omp target")).unwrap() + 1;
         let remark = Remark::parse(&format!("./a.c:{line}:1: remark: words [{id}] [-Rpass=ompforge]"), "a.c");
         judge(&source, &remark.into_iter().collect()).unwrap().is_empty()

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::program::{Function, Home, Node, Note, Program};
+use crate::fortran_text;
+use crate::program::{Function, Home, Language, Node, Note, Program};
 
 const MAIN_FILE: usize = 0;
 const SECOND_FILE: usize = 1;
@@ -37,6 +38,15 @@ pub struct Source {
 impl Source {
     /// `main` runs the programs that its arguments name, or else the first.
     pub fn of(programs: &[Program]) -> Source {
+        if programs.iter().any(|program| program.language == Language::Fortran) {
+            let lines = fortran_text::lines(programs).into_iter().map(|(text, owner)| Line { text, owner });
+            let nodes =
+                programs.iter().flat_map(|program| program.body.iter().map(|node| (node, program.seed)));
+            return Source {
+                lines: lines.collect(),
+                launches: nodes.map(|(node, seed)| launches_of(node, seed)).collect(),
+            };
+        }
         let mut printer = Printer::default();
         let mut cases = String::new();
         for program in programs {

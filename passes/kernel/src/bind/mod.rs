@@ -105,7 +105,7 @@ impl Binder<'_> {
                     Shape::Thread => {}
                 },
                 Marker::Leave | Marker::PreferSmallTeams | Marker::MostThreads => {}
-                Marker::Pin => unreachable!("the verifier has seen none"),
+                Marker::Pin | Marker::Trips => unreachable!("the verifier has seen none"),
             }
         }
         let keeps_state =

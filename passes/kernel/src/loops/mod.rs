@@ -8,6 +8,7 @@
 //! A loop whose shape is not the usual one keeps that shape, and only has its bounds computed inline.
 
 mod bounds;
+mod counted;
 mod dealing;
 mod division;
 mod interchange;
@@ -44,7 +45,8 @@ pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
     lanes.inspect(Lanes::finish);
     // Control flow changes last, since the model holds lists of blocks.
     loops().filter_map(|(each, strategy)| loop_over_chunks(each, strategy)).for_each(stride_loop::run_once);
-    for each in &model.loops {
+    counted::emit(rewrite, model, plan);
+    for each in model.loops.iter().filter(|each| !matches!(each.handout, Handout::Counted)) {
         if let Handout::Requests(requests) = &each.handout {
             rewrite.made("OF112", each.start, "chunks are dealt to threads in turn, with no runtime or heap");
             bounds::dispatch(each, requests);
@@ -168,7 +170,7 @@ fn deal(
 
 /// The front end's loop that a strategy leaves with only one round.
 fn loop_over_chunks(it: &Workshare, strategy: Strategy) -> Option<&Loop> {
-    let body = it.body.as_ref()?;
+    let body = it.body.as_ref().filter(|_| !matches!(it.handout, Handout::Counted))?;
     match strategy {
         Strategy::FusedOuter(..) | Strategy::OneShare(_) => Some(&body.shape),
         Strategy::FusedInner { .. } | Strategy::Strided { .. } | Strategy::Spread(_) => {

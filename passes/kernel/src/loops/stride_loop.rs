@@ -6,18 +6,17 @@ use crate::team::unrolling;
 use ompforge_llvm::{Builder, Loop, Op, Value};
 use ompforge_openmp::{Body, Slots};
 
+/// Does [`walk`], and tells the front end's code who runs the last iteration.
+pub fn stride(b: &Builder, slots: &Slots, body: &Body, range: &Range, progression: [Value; 2], unroll: bool) {
+    b.store(walk(b, body, range, progression, unroll), slots.is_last);
+}
+
 /// Makes the loop run iterations `offset`, `offset + step` and so on of `range`. Both are 64 bits wide.
 ///
 /// The exit test does not depend on the sum, so a range that ends near the counter's limit cannot wrap it.
-pub fn stride(
-    b: &Builder,
-    slots: &Slots,
-    body: &Body,
-    range: &Range,
-    [offset, step]: [Value; 2],
-    unroll: bool,
-) {
-    let (Body { shape, counter, .. }, ty) = (body, slots.counter);
+/// Returns whether the last iteration is among them.
+pub fn walk(b: &Builder, body: &Body, range: &Range, [offset, step]: [Value; 2], unroll: bool) -> Value {
+    let (Body { shape, counter, .. }, ty) = (body, range.last.ty());
     let largest = (u64::MAX >> (64 - ty.int_bits().expect("an integer"))) >> u32::from(range.signed);
     let first = b.add(b.widen(range.first), offset);
     let any = b.ult(first, b.widen(range.end(b)));
@@ -26,7 +25,7 @@ pub fn stride(
         b.resize(b.umax(b.umin(step, b.i64(largest + u64::from(range.signed))), b.i64(1)), ty),
     );
     let (further, beyond_last) = split(b, b.sub(range.last, first), step);
-    b.store(b.narrow(b.and(any, b.is_zero(beyond_last))), slots.is_last);
+    let is_last = b.narrow(b.and(any, b.is_zero(beyond_last)));
 
     let (header, latch) = (Builder::after(*counter), Builder::before(shape.latch.terminator()));
     let next = latch.add_in_range(*counter, step, range.signed);
@@ -55,6 +54,7 @@ pub fn stride(
         unrolling::note_array_filling(shape.latch.terminator());
     }
     shape.header.terminator().set_condition(carry(header.phi(any.ty()), any, again));
+    is_last
 }
 
 /// Makes a loop that tests at its top leave after the first round.

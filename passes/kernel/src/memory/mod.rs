@@ -1,9 +1,11 @@
 //! `omp-team-memory`: a home for the locals that clang takes off the stack.
 
 mod copies;
+mod descriptors;
 mod outside_drafts;
 
 pub use copies::merge_across_objects;
+pub use descriptors::load_descriptors;
 pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
 
 use crate::team::{Rewrite, accumulates, first_use, move_to_slot};

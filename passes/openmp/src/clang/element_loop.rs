@@ -1,6 +1,6 @@
 //! The loops in which clang initializes or combines a reduction array, one element at a time.
 
-use ompforge_llvm::{Dominators, Function, IntPredicate, Loop, Op, Value};
+use ompforge_llvm::{Builder, Dominators, Function, IntPredicate, Loop, Op, Type, Value};
 
 #[derive(Clone)]
 pub struct ElementLoop {
@@ -12,6 +12,26 @@ pub struct ElementLoop {
 }
 
 impl ElementLoop {
+    /// On the back edge of one that [`ElementLoop::build`] has made.
+    const OWN: &str = "ompforge.elements";
+
+    /// Walks through arrays of so many `bytes`, which are not empty. `body` writes to the first.
+    pub(crate) fn build<const N: usize>(
+        b: &Builder,
+        arrays: [Value; N],
+        bytes: u64,
+        element: Type,
+        body: impl FnOnce(&Builder, [Value; N]),
+    ) {
+        let (end, step) = (b.offset(arrays[0], b.i64(bytes)), b.i64(b.module().size_of(element)));
+        b.repeat(arrays, |b, places| {
+            body(b, places);
+            let next = places.map(|place| b.offset(place, step));
+            (b.ne(next[0], end), next)
+        });
+        b.position().block().predecessors()[0].terminator().set_tag(ElementLoop::OWN, true);
+    }
+
     pub fn all(function: Function, dominators: &Dominators) -> Vec<ElementLoop> {
         function
             .blocks()
@@ -21,17 +41,18 @@ impl ElementLoop {
     }
 
     fn at(shape: Loop) -> Option<ElementLoop> {
-        let pointers = shape.header.phis();
+        let (pointers, is_own) = (shape.header.phis(), shape.latch.terminator().has_tag(ElementLoop::OWN));
         let advanced = |pointer: Value| {
             let next = pointer.incoming_from(shape.latch)?;
             let steps = next.has_op(Op::GetElementPtr) && next.operands().len() == 2;
-            (steps && next.operand(0) == pointer && next.operand(1).as_int() == Some(1)).then_some(next)
+            (steps && next.operand(0) == pointer && (is_own || next.operand(1).as_int() == Some(1)))
+                .then_some(next)
         };
         let done = shape
             .latch
             .terminator()
             .condition()
-            .filter(|test| test.int_predicate() == Some(IntPredicate::EQ))?;
+            .filter(|test| is_own || test.int_predicate() == Some(IntPredicate::EQ))?;
         let target = pointers.iter().copied().find(|&pointer| advanced(pointer) == Some(done.operand(0)))?;
         let source = pointers.iter().copied().find(|&pointer| pointer != target);
         let self_contained =
@@ -53,7 +74,7 @@ impl ElementLoop {
 
     pub fn element_bytes(&self) -> u64 {
         let next = self.target.incoming_from(self.shape.latch).expect("a header phi");
-        next.module().size_of(next.stepped_type())
+        next.module().size_of(next.stepped_type()) * next.operand(1).as_int().expect("a constant step") as u64
     }
 
     /// Makes control skip the loop, whose blocks stay until unreachable ones are removed.

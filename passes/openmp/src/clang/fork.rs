@@ -23,7 +23,7 @@ impl Fork {
                 return None;
             };
             let body = body.strip(&[Op::AddrSpaceCast]).as_function().filter(|body| body.can_inline())?;
-            let captures = stores_into_list(list, call)?;
+            let captures = stores_into_list(list, call).or_else(|| only_capture(list, call))?;
             let fits =
                 count.as_int()? as usize == captures.len() && body.parameters().len() == captures.len() + 2;
             let lenient = strict.iter().all(|flag| flag.is_zero());
@@ -52,4 +52,13 @@ impl Fork {
         ];
         b.call(fork, &arguments[..fork.parameters().len()]);
     }
+}
+
+/// In the body of a loop, flang gets its list of one address from the function around, and fills it right here.
+fn only_capture(list: Value, fork: Value) -> Option<Vec<Value>> {
+    let list = list.strip(&[Op::AddrSpaceCast]);
+    let store =
+        std::iter::successors(fork.previous(), |each| each.previous()).find(|each| each.may_write())?;
+    let fills = store.has_op(Op::Store) && store.operand(1).strip(&[Op::AddrSpaceCast]) == list;
+    (fills && list.has_op(Op::Load)).then(|| vec![store])
 }

@@ -152,6 +152,7 @@ fn link_combined(loops: &mut [Workshare]) {
     };
     for inner in loops.iter_mut().filter(|each| each.among == Among::Threads) {
         inner.within = match &inner.handout {
+            Handout::Counted => inner.within,
             Handout::Requests(requests) => outer_of(requests.first),
             Handout::Slots(slots) => {
                 let writes = Uses::of(slots.lower.underlying_object()).writes.into_iter();

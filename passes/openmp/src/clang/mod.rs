@@ -13,7 +13,7 @@ pub use element_loop::ElementLoop;
 pub use fork::Fork;
 pub(crate) use fused_schedule::separate_fused_loops;
 pub(crate) use loops::{note_if_as_emitted, read_loops};
-pub(crate) use reduction::enclose_in_region;
 pub use reduction::{Item, Reduction, combiner_of};
+pub(crate) use reduction::{enclose_in_region, is_enclosure};
 pub(crate) use simd_if::keep_scalar_versions;
 pub(crate) use spare_copies::reduce_items_in_place;

@@ -10,6 +10,8 @@ use ompforge_llvm::{Block, Builder, Dominators, Function, IntPredicate, Op, Valu
 use ompforge_plan::facts;
 use std::collections::HashSet;
 
+const ENCLOSURE: &str = "ompforge.enclosure";
+
 pub struct Reduction {
     pub call: Value,
     pub place: Place,
@@ -94,7 +96,16 @@ impl Reduction {
 
     /// Whether a store only puts this item on the runtime's list.
     pub fn lists(&self, item: &Item, store: Value) -> bool {
-        self.listing[item.index] == store
+        self.listing(item) == store
+    }
+
+    pub(crate) fn listing(&self, item: &Item) -> Value {
+        self.listing[item.index]
+    }
+
+    /// In a draft, for whoever reads it next.
+    pub(crate) fn set_combiner(&self, combiner: Function) {
+        self.call.set_operand(list_position(self.call) + 1, combiner.value());
     }
 
     /// Whether a value is an instruction of the final combination.
@@ -130,15 +141,19 @@ fn lists_item(store: Value, reduce: Value) -> bool {
         && Some(store.operand(1).underlying_object()) == list(reduce).map(Value::underlying_object)
 }
 
-/// clang hands the runtime only a helper that shuffles, and then calls the combiner on two lists.
+/// clang hands the runtime only a helper that shuffles, and then calls the combiner on two lists. A draft may
+/// have put the combiner in its place.
 pub fn combiner_of(reduce: Value) -> Option<Function> {
     let (shuffle, module) =
         (reduce.arguments().get(list_position(reduce) + 1)?.as_function()?, reduce.module());
+    let takes_lists = |function: Function| function.ty() == module.void().function(&[module.pointer(0); 2]);
+    if takes_lists(shuffle) {
+        return Some(shuffle);
+    }
     let callees = shuffle.calls().into_iter().filter_map(Value::callee);
     let own = callees.filter(|callee| !callee.is_intrinsic() && !runtime::owns(*callee));
     let [combiner] = own.collect::<Vec<_>>()[..] else { return None };
-    let takes_lists = combiner.ty() == module.void().function(&[module.pointer(0); 2]);
-    (takes_lists && combiner.has_final_body()).then_some(combiner)
+    (takes_lists(combiner) && combiner.has_final_body()).then_some(combiner)
 }
 
 /// The first block of the final combination, and the block where all threads meet again.
@@ -158,7 +173,12 @@ pub fn enclose_in_region(reduce: Value) {
         let listing: Vec<Value> = earlier.filter(|&each| lists_item(each, reduce)).collect();
         listing.iter().for_each(|store| store.move_before(reduce));
         let b = Builder::before(listing.first().copied().unwrap_or(reduce));
-        Marker::Enter.call(&b, &[Marker::Size.get(&b)]);
-        Marker::Leave.get(&Builder::before(done.first_after_phis()));
+        Marker::Enter.call(&b, &[Marker::Size.get(&b)]).set_tag(ENCLOSURE, true);
+        Marker::Leave.get(&Builder::before(done.first_after_phis())).set_tag(ENCLOSURE, true);
     }
+}
+
+/// Whether a marker belongs to such a region, and not to one of the program's.
+pub fn is_enclosure(marker: Value) -> bool {
+    marker.has_tag(ENCLOSURE)
 }

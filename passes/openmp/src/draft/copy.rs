@@ -4,6 +4,8 @@
 //! their locals exist once for each team. Until those are placed, [`Draft::simplify`] is the only safe way
 //! to optimize it.
 
+use crate::flang::{has_callback_loops, has_locks};
+use crate::flang_locals::retype_numbers;
 use crate::team_object::{self, is_replicable, is_team_object};
 use crate::{Effects, Globalized, Kernel, Marker, Program, Regions};
 use ompforge_abi::Configuration;
@@ -22,13 +24,17 @@ pub struct Draft<'a> {
     pub fork: Option<Function>,
     written_parameters: Vec<usize>,
     committed: bool,
+    has_own_locals: bool,
 }
 
 impl<'a> Draft<'a> {
     pub(super) fn of(program: &'a Program, kernel: &'a Kernel, card: &'a Card) -> Draft<'a> {
         let function = program.working_copy(kernel.function);
-        function.with_op(Op::Alloca).into_iter().for_each(|object| object.set_tag(team_object::TAG, true));
-        Draft {
+        let is_flangs = has_callback_loops(kernel.function, program);
+        if is_flangs {
+            retype_numbers(function);
+        }
+        let draft = Draft {
             program,
             kernel,
             card,
@@ -38,14 +44,28 @@ impl<'a> Draft<'a> {
             fork: None,
             written_parameters: Vec::new(),
             committed: false,
-        }
+            has_own_locals: is_flangs
+                && !kernel.configuration.is_generic()
+                && !has_locks(kernel.function, program),
+        };
+        function.with_op(Op::Alloca).into_iter().for_each(|object| draft.give_to_team(object));
+        draft
+    }
+
+    /// For a local of a sequential part.
+    pub(super) fn give_to_team(&self, object: Value) {
+        object.set_tag(team_object::TAG, true);
+        object.set_tag(team_object::IN_EVERY_THREAD, self.has_own_locals);
     }
 
     /// The team objects that will exist once.
     fn shared_objects(&self) -> Vec<Value> {
         let regions = Regions::of(self.function);
         let is_copied = |object: Value| {
-            cost::is_worth_replicating(object.allocated_bytes(), self.card)
+            // flang hands variables to each construct in a structure with no name, which dissolves.
+            let ty = object.allocated_type();
+            let is_bundle = !ty.fields().is_empty() && !ty.is_named_structure();
+            (is_bundle || cost::is_worth_replicating(object.allocated_bytes(), self.card))
                 && is_replicable(object, &Uses::of(object), &regions)
         };
         let objects = self.function.with_op(Op::Alloca).into_iter();
@@ -95,6 +115,7 @@ impl<'a> Draft<'a> {
     pub fn commit(mut self, configuration: &Configuration) {
         self.function.with_op(Op::Alloca).into_iter().for_each(|object| {
             object.set_tag(team_object::TAG, false);
+            object.set_tag(team_object::IN_EVERY_THREAD, false);
             object.set_tag(Globalized::TAG, false);
         });
         self.written_parameters.iter().for_each(|&index| self.kernel.function.remove_no_alias(index));

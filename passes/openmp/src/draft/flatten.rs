@@ -6,10 +6,12 @@
 //! first, since the locals that they bring are the team's and those of the others are a thread's.
 
 use super::{Draft, indirect};
+use crate::flang;
 use crate::runtime;
-use crate::team_object::{self, is_team_object};
+use crate::team_object::is_team_object;
 use crate::{Effects, Fork, Globalized, Kernel, Marker, Obstacle, Program, Reduction, Refusal, Regions};
-use ompforge_abi::{LoopCall, Lowering, symbol};
+use ompforge_abi::{Construct, LoopCall, Lowering, symbol};
+use ompforge_gpu::architecture_of;
 use ompforge_llvm::{Block, Builder, Dominators, Function, Op, Uses, Value, reachable};
 use ompforge_plan::Card;
 use std::collections::{HashMap, HashSet};
@@ -28,6 +30,7 @@ pub fn flatten<'a>(program: &'a Program, kernel: &'a Kernel, card: &'a Card) -> 
         }
         pointer_depth += usize::from(wanted.iter().any(|&call| leads_to_more_pointers(&draft, call)));
         if wanted.is_empty() && is_simplified {
+            let regions = settle_flangs_forms(&mut draft, regions)?;
             return check_remaining_calls(&draft, &regions).map(|()| draft);
         }
         is_simplified = wanted.is_empty();
@@ -43,6 +46,37 @@ pub fn flatten<'a>(program: &'a Program, kernel: &'a Kernel, card: &'a Card) -> 
     }
 }
 
+/// These can be read only once the structures are gone in which flang hands variables from function to function.
+fn settle_flangs_forms(draft: &mut Draft, regions: Regions) -> Result<Regions, Refusal> {
+    let function = draft.function;
+    let changed = flang::drop_nested_enclosures(function, &regions)
+        | flang::descriptors::fix_fields(function, draft.program);
+    let has_arrays = flang::arrays::unwrap_descriptors(function);
+    if !changed && !has_arrays && Marker::Trips.calls_in(function).is_empty() {
+        return Ok(regions);
+    }
+    draft.simplify();
+    // The bounds and strides in descriptors that flang builds itself.
+    while function.fold_constant_parts() {
+        draft.simplify();
+    }
+    if has_arrays {
+        flang::arrays::walk_elements(function)?;
+        draft.simplify();
+    }
+    if !flang::has_locks(draft.kernel.function, draft.program) {
+        flang::give_counters_to_threads(function);
+    }
+    flang::drop_empty_loops(function);
+    flang::divide_outermost_first(function);
+    flang::step_to_neighbours(function);
+    // A `simd` loop copies its indices out to locals that nothing reads, which would count as carried.
+    function.run_passes("adce");
+    draft.simplify();
+    flang::drop_needless_barriers(function);
+    Ok(Regions::of(function))
+}
+
 /// Returns the number of instructions added.
 fn open_all(draft: &mut Draft, calls: Vec<Value>, regions: &Regions) -> Result<usize, Refusal> {
     let (sequential, parallel): (Vec<_>, Vec<_>) =
@@ -54,7 +88,7 @@ fn open_all(draft: &mut Draft, calls: Vec<Value>, regions: &Regions) -> Result<u
     let known: HashSet<Value> = draft.function.with_op(Op::Alloca).into_iter().collect();
     let growth = open_each(draft, sequential, false)?;
     let new = draft.function.with_op(Op::Alloca).into_iter().filter(|object| !known.contains(object));
-    new.for_each(|object| object.set_tag(team_object::TAG, true));
+    new.for_each(|object| draft.give_to_team(object));
     Ok(growth + open_each(draft, forks, false)? + open_each(draft, parallel, true)?)
 }
 
@@ -92,7 +126,9 @@ fn calls_to_open(draft: &Draft, regions: &Regions, mut room: usize) -> Vec<Value
     let wanted = |&call: &Value| match call.callee() {
         _ if !call.has_op(Op::Call) => false,
         None => targets(draft, call).is_some(),
-        Some(callee) if runtime::lowering_of_function(callee).is_some() => is_fork(call),
+        Some(callee) if runtime::lowering_of_function(callee).is_some() => {
+            runtime::lowering(call).is_some_and(Lowering::calls_back)
+        }
         Some(callee) => {
             let needed = draft.program.effects(call).intersects(Effects::RUNTIME | Effects::INDIRECT);
             let useful = !needed && room > 0 && optional.contains(&call) && !must_stay_apart(callee);
@@ -116,7 +152,8 @@ fn calls_taking_watched_objects(draft: &Draft, regions: &Regions) -> HashSet<Val
     let (dominators, calls) = (Dominators::of(draft.function), runtime::calls_in(draft.function));
     let starts =
         calls.iter().filter(|(_, lowering)| matches!(lowering, Lowering::Loop(LoopCall::Static { .. })));
-    let last_starts: HashMap<Block, Value> = starts.map(|&(start, _)| (start.block(), start)).collect();
+    let starts = starts.map(|&(start, _)| start).chain(Marker::Trips.calls_in(draft.function));
+    let last_starts: HashMap<Block, Value> = starts.map(|start| (start.block(), start)).collect();
     let parents = last_starts.keys().filter_map(|&block| dominators.parent(block));
     let above_loops: HashSet<Block> =
         reachable(parents, |block| dominators.parent(block)).into_iter().collect();
@@ -149,7 +186,11 @@ fn open(draft: &mut Draft, call: Value, in_region: bool) -> Result<usize, Refusa
         let targets = targets(draft, call).unwrap_or_default();
         return indirect::call_directly(call, &targets).then_some(targets.len()).ok_or(refusal);
     }
-    let call = if is_fork(call) { open_region(draft, Fork::read(call)?, in_region)? } else { call };
+    let call = match runtime::lowering(call) {
+        Some(Lowering::Fork) => open_region(draft, Fork::read(call)?, in_region)?,
+        Some(Lowering::Loop(LoopCall::Callback(sharing))) => flang::open_loop(call, sharing, draft.program)?,
+        _ => call,
+    };
     draft.program.inline(call).ok_or(refusal)
 }
 
@@ -236,6 +277,11 @@ fn check_remaining_calls(draft: &Draft, regions: &Regions) -> Result<(), Refusal
             Some(Lowering::Unsupported | Lowering::KernelStart | Lowering::Fork) => {
                 Obstacle::UnsupportedRuntimeCall(runtime::real_callee(call).name())
             }
+            Some(Lowering::Construct(Construct::EnterCritical))
+                if level > 0 && lanes_enter_together(call) =>
+            {
+                Obstacle::UnsupportedRuntimeCall(runtime::real_callee(call).name())
+            }
             Some(lowering) if lowering.needs_state() => continue,
             _ if effects.intersects(Effects::OBSERVES) && level == 0 && only_allocates(draft, call) => {
                 Obstacle::Memory(
@@ -257,6 +303,13 @@ fn check_remaining_calls(draft: &Draft, regions: &Regions) -> Result<(), Refusal
         return Err(obstacle.at(call));
     }
     Ok(())
+}
+
+/// clang has a warp's lanes take turns at `critical`, and flang does not. In lockstep they would wait for ever.
+fn lanes_enter_together(critical: Value) -> bool {
+    let turn = Lowering::Construct(Construct::SyncLanes);
+    !architecture_of(critical.function()).lanes_are_independent()
+        && !runtime::calls_in(critical.function()).iter().any(|&(_, lowering)| lowering == turn)
 }
 
 /// Whether a callee needs the runtime only for its globalized locals.

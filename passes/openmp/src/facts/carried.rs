@@ -85,6 +85,10 @@ impl Carriers {
             for (item, stores) in reduction.items.iter().zip(plain_updates(reduction)) {
                 let Some(is_copy) = locals.get_mut(&item.object) else { continue };
                 *is_copy = true;
+                // flang has the team's copy on each thread's stack, where no iteration touches it.
+                if among == Among::Threads && reduction.across_teams {
+                    continue;
+                }
                 let copy = Object::Copy { updates: stores.as_ref().map(Vec::len) };
                 carriers.add(copy, &stores.unwrap_or_default(), &[reduction.call]);
             }

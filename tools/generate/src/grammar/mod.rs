@@ -15,6 +15,7 @@
 mod calls;
 mod carried;
 mod counting;
+mod fortran;
 mod group;
 mod kernel;
 mod locks;
@@ -35,15 +36,21 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use crate::feature::Feature;
-use crate::program::{Node, Note, Program, Setting};
+use crate::program::{Language, Node, Note, Program, Setting};
 
 const RESERVED_WORDS: u64 = 64;
 /// The few programs above this size would take half of a campaign's time.
 const MAX_NODES: usize = 125;
 const PERCENT_OF_LARGE_KEPT: u8 = 15;
 
-pub fn generate(seed: u64, without: &[Feature]) -> Program {
+pub fn generate(language: Language, seed: u64, without: &[Feature]) -> Program {
     let mut random = fastrand::Rng::with_seed(seed);
+    if language == Language::Fortran {
+        let generator = Generator::new(random, without);
+        let body = vec![Node::Optional(generator.fortran_kernel())];
+        let (words, features) = (generator.words.get(), generator.used.take());
+        return Program { language, seed, body, words, environment: Vec::new(), features };
+    }
     loop {
         let generator = Generator::new(random.fork(), without);
         let mut program = draw(seed, &generator);
@@ -66,7 +73,7 @@ fn draw(seed: u64, generator: &Generator) -> Program {
         if generator.uses(Feature::Environment, 12) { generator.environment() } else { Vec::new() };
     let kernels = generator.pick(&[1, 1, 1, 2]);
     let body = (0..kernels).map(|_| Node::Optional(generator.kernel(&environment))).collect();
-    Program { seed, body, words: 0, environment, features: BTreeSet::new() }
+    Program { language: Language::C, seed, body, words: 0, environment, features: BTreeSet::new() }
 }
 
 struct Generator {
@@ -190,7 +197,7 @@ mod tests {
     use super::*;
 
     fn features(without: &[Feature]) -> BTreeSet<Feature> {
-        (0..360).flat_map(|seed| generate(seed, without).features).collect()
+        (0..360).flat_map(|seed| generate(Language::C, seed, without).features).collect()
     }
 
     #[test]

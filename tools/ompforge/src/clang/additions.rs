@@ -21,6 +21,8 @@ pub struct Additions {
     pub compiler: Option<PathBuf>,
     /// Flags for every command.
     pub compile: Vec<OsString>,
+    /// One more of those, for compiler caches. They take no Fortran, and flang would refuse it.
+    pub cache_key: Option<OsString>,
     /// Flags for commands that link.
     pub link: Vec<OsString>,
     pub environment: Vec<(&'static str, OsString)>,
@@ -54,6 +56,10 @@ impl Additions {
     }
 
     fn add_nvidia(&mut self, clang: &ClangCommand, toolchain: &Toolchain, cuda: Option<&Path>) {
+        // flang finds CUDA only through the `ptxas` on its path.
+        if clang.is_flang() {
+            return;
+        }
         self.compile.extend(cuda.map(|cuda| joined("--cuda-path=", cuda)));
         self.compile.push("-Wno-unknown-cuda-version".into());
         // Ours would override one in a configuration file.
@@ -112,8 +118,8 @@ impl Additions {
         }
         // Clang ignores this flag and compiler caches hash it, so new options or a new plugin recompile.
         let file = plugin.metadata()?;
-        self.compile
-            .push(format!("-frandom-seed=ompforge-{}-{}-{options}", file.size(), file.mtime()).into());
+        self.cache_key =
+            Some(format!("-frandom-seed=ompforge-{}-{}-{options}", file.size(), file.mtime()).into());
         self.environment.extend([(ENVIRONMENT_VARIABLE, options.into()), (IN_LINK_VARIABLE, "1".into())]);
         Ok(())
     }
@@ -125,10 +131,11 @@ impl Additions {
         let mut command = Command::new(clang.cache.as_deref().unwrap_or(compiler));
         command.args(clang.cache.as_ref().map(|_| compiler));
         let (flags, inputs) = clang.flags_and_rest();
-        add_quietly(&mut command, &self.compile);
+        let cache_key = self.cache_key.as_slice().iter().filter(|_| !clang.is_flang());
+        add_quietly(&mut command, clang, &Vec::from_iter(self.compile.iter().chain(cache_key).cloned()));
         command.args(flags);
         if clang.links() {
-            add_quietly(&mut command, &self.link);
+            add_quietly(&mut command, clang, &self.link);
         }
         command.args(inputs).envs(self.environment.iter().cloned());
         command
@@ -145,8 +152,10 @@ impl Additions {
 }
 
 /// Keeps clang from warning about flags that only some of its jobs use.
-fn add_quietly(command: &mut Command, flags: &[OsString]) {
-    if !flags.is_empty() {
-        command.arg("--start-no-unused-arguments").args(flags).arg("--end-no-unused-arguments");
-    }
+fn add_quietly(command: &mut Command, clang: &ClangCommand, flags: &[OsString]) {
+    match flags {
+        [] => command,
+        _ if clang.is_flang() => command.arg("-Qunused-arguments").args(flags),
+        _ => command.arg("--start-no-unused-arguments").args(flags).arg("--end-no-unused-arguments"),
+    };
 }

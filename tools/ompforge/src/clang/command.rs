@@ -11,8 +11,6 @@ use super::{Vendor, pipes};
 
 const COMPILER_CACHES: [&str; 2] = ["ccache", "sccache"];
 const PROBE: &str = "OMPFORGE_EMPTY_SOURCE";
-/// An empty source, whose compile has the macro `PROBE`.
-const PROBE_FLAGS: [&str; 7] = ["-D", PROBE, "-x", "c", "/dev/null", "-x", "none"];
 
 #[derive(Clone, Debug)]
 pub struct ClangCommand {
@@ -77,11 +75,13 @@ impl ClangCommand {
     /// That goes in the last place where clang takes flags: before a `--`, which a response file may hold.
     fn probe_link(&mut self) -> Result<()> {
         let may_end_flags = |word: &OsString| word == "--" || word.as_bytes().starts_with(b"@");
+        // An empty source, whose compile has the macro `PROBE`.
+        let language = if self.is_flang() { "f95-cpp-input" } else { "c" };
+        let probe = ["-D", PROBE, "-x", language, "/dev/null", "-x", "none"].map(OsString::from);
         for place in (0..=self.arguments.len()).rev() {
             let (front, back) = self.arguments.split_at(place);
             if back.first().is_none_or(may_end_flags) {
-                let plan =
-                    Plan::ask(&self.compiler, &[front, &PROBE_FLAGS.map(OsString::from), back].concat())?;
+                let plan = Plan::ask(&self.compiler, &[front, &probe, back].concat())?;
                 if plan.compiles_with(PROBE) {
                     (self.plan, self.end_of_flags) = (plan, place);
                     break;
@@ -121,6 +121,10 @@ impl ClangCommand {
     /// The arguments in front of further link flags, and those behind them.
     pub(super) fn flags_and_rest(&self) -> (&[OsString], &[OsString]) {
         self.arguments.split_at(self.end_of_flags)
+    }
+
+    pub fn is_flang(&self) -> bool {
+        self.plan.is_flangs
     }
 
     pub fn links(&self) -> bool {

@@ -22,6 +22,8 @@ const QUESTION: [&str; 4] = ["-###", LINK_MARK, "-frecord-command-line", "-greco
 pub struct Plan {
     /// Whether a clang answered.
     pub is_clangs: bool,
+    /// Whether that was flang, which is clang's driver with fewer flags.
+    pub is_flangs: bool,
     jobs: Vec<Job>,
 }
 
@@ -45,19 +47,27 @@ impl Job {
 impl Plan {
     /// A faulty command gives what jobs the compiler can still name; it complains when it really runs.
     pub fn ask(compiler: &OsStr, arguments: &[OsString]) -> Result<Plan> {
+        let plan = Plan::from_answer_to(&QUESTION, compiler, arguments)?;
+        // flang knows all flags of the question but the last.
+        if plan.is_flangs { Plan::from_answer_to(&QUESTION[..3], compiler, arguments) } else { Ok(plan) }
+    }
+
+    fn from_answer_to(question: &[&str], compiler: &OsStr, arguments: &[OsString]) -> Result<Plan> {
         let mut query = Command::new(compiler);
-        query.args(QUESTION).args(arguments);
+        query.args(question).args(arguments);
         // The compiler may be a link to ccache.
         query.env("CCACHE_DISABLE", "1").stdin(Stdio::null()).stdout(Stdio::null());
         let answer = query.output().with_context(|| format!("cannot run {}", compiler.display()))?.stderr;
+        let text = String::from_utf8_lossy(&answer);
         Ok(Plan {
-            is_clangs: String::from_utf8_lossy(&answer).contains("InstalledDir: "),
+            is_clangs: text.contains("InstalledDir: "),
+            is_flangs: text.lines().any(|line| !line.starts_with(' ') && line.contains("flang version ")),
             jobs: jobs(&answer),
         })
     }
 
     fn compiles(&self) -> impl Iterator<Item = &Job> {
-        self.jobs.iter().filter(|job| job.0.get(1).is_some_and(|mode| mode == "-cc1"))
+        self.jobs.iter().filter(|job| job.0.get(1).is_some_and(|mode| mode == "-cc1" || mode == "-fc1"))
     }
 
     fn device_compiles(&self) -> impl Iterator<Item = &Job> {

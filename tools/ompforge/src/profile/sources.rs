@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use ompforge_abi::symbol::{Origin, file_number};
 
-const ENDINGS: &str = "c cc cpp cxx c++ C h hh hpp hxx inc inl tpp";
+const ENDINGS: &str = "c cc cpp cxx c++ C h hh hpp hxx inc inl tpp f F for f90 F90 f95 F95 f03 F03 f08 F08";
 /// A search from a home folder should not take long.
 const MOST_ENTRIES: usize = 50_000;
 const MOST_FILE_BYTES: u64 = 8 << 20;
 
 pub struct Sources {
     root: PathBuf,
-    /// Those that name `target`, with their numbers on the disk and their texts.
+    /// Those that name `target`, with their numbers on the disk and their texts in small letters, for Fortran.
     files: OnceCell<Vec<(PathBuf, u64, String)>>,
 }
 
@@ -35,7 +35,7 @@ impl Sources {
     /// The file that the kernel was compiled from, or else the only one that has such a region on that line.
     pub fn file_of(&self, kernel: &str) -> Option<PathBuf> {
         let origin = Origin::of(kernel);
-        let (line, name) = (origin.line? as usize, origin.plain_name());
+        let (line, name) = (origin.line? as usize, origin.spelled_name().to_lowercase());
         let has_region =
             |text: &str| text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains("target"));
         let files = self.files.get_or_init(|| self.search());
@@ -61,7 +61,7 @@ impl Sources {
             path.extension().is_some_and(|ending| ENDINGS.split(' ').any(|each| ending == each))
         };
         let read = |path: PathBuf| {
-            let text = read_text(&path).filter(|text| text.contains("target"))?;
+            let text = Some(read_text(&path)?.to_lowercase()).filter(|text| text.contains("target"))?;
             Some((path.strip_prefix(".").unwrap_or(&path).into(), path.metadata().ok()?.ino(), text))
         };
         entries.map(walkdir::DirEntry::into_path).filter(is_source).filter_map(read).collect()

@@ -120,11 +120,17 @@ impl<'a> Atomics<'a> {
     fn start_team_copy(&self, rewrite: &mut Rewrite, b: &Builder, original: Value, capacity: u64) -> Value {
         let shared = rewrite.frame.allocate(b, "reduction", Slot::shared(capacity));
         let fits = b.ule(self.array.item.size(b), b.i64(capacity));
-        let for_each = |b: &Builder, body: &dyn Fn(&Builder, Value)| {
-            b.if_then(fits, |b| for_each_element(b, self.array, Marker::Size.get(b), body));
+        let for_each = |b: &Builder, width: Value, body: &dyn Fn(&Builder, Value)| {
+            b.if_then(fits, |b| for_each_element(b, self.array, width, body));
         };
-        Marker::region(b, |b| for_each(b, &self.filling(shared)));
-        for_each(&Builder::before(self.array.call), &self.merging(original, shared));
+        let end = Builder::before(self.array.call);
+        if !self.array.filled_by_all.is_empty() {
+            for_each(b, self.array.region.width(), &self.filling(shared));
+            [b, &end].into_iter().for_each(|b| rewrite.synchronize(b, self.array.region));
+        } else {
+            Marker::region(b, |b| for_each(b, Marker::Size.get(b), &self.filling(shared)));
+        }
+        for_each(&end, self.array.region.width(), &self.merging(original, shared));
         b.select(fits, shared, original)
     }
 

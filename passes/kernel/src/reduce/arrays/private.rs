@@ -21,6 +21,10 @@ fn fold(b: &Builder, array: &Array, [into, from]: [Value; 2], offset: Value) {
 pub fn fold_teams(rewrite: &mut Rewrite, array: &Array, through_total: bool) {
     let b = Builder::before(array.call);
     let (outer, mine) = addresses(&b, array);
+    for &store in &array.filled_by_all {
+        let b = Builder::before(store);
+        store.guard_through(store, b.is_zero(Marker::Thread.get(&b)));
+    }
     rewrite.wait_for(&b, LaunchCounter::Finished, Marker::Team.get(&b));
     match through_total {
         true => fold_through_total(rewrite, &b, array, outer, mine),
