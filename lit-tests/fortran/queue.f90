@@ -72,7 +72,7 @@ program queue
     !$omp target update from(a)
     if (any(a /= 300)) error stop 'steps'
   case ('sums')
-    ! SUMS: "launches": 200, {{.*}} "bytes_from_device": {{[0-9]?[0-9]}}, "libomptarget_launches": 2,
+    ! SUMS: "launches": 200, {{.*}} "bytes_from_device": {{[0-9]?[0-9]}}, "libomptarget_launches": 3,
     do step = 1, 100
       call advance(a, a, 1)
       if (total(a) /= 128 * step) error stop 'sums'

@@ -3,7 +3,7 @@
 // flang maps an array's descriptor `always, to` at each launch, and attaches the array to it. A kernel that only
 // reads the descriptor gets a copy that never changes instead. Each content is uploaded once.
 //
-// The device's own copy, if it has one, then stays as it was. OpenMP attaches only when a mapping is new.
+// If the descriptor is mapped too, libomptarget runs the region whenever that copy is out of date, since it may come back.
 #pragma once
 #include "addresses.h"
 #include "queue.h"
@@ -20,6 +20,10 @@ struct descriptors {
   // By a hash of the content: where it was last put.
   unsigned places[1024];
   uint64_t words[DESCRIPTOR_ROOM];
+  // Of mapped descriptors, by a hash of their device address: a hash of what a region last sent there, or zero.
+  struct sent {
+    uint64_t device, bytes, content;
+  } sent[256];
 };
 
 // A region's arguments, with a value in place of each array's entries.
@@ -42,18 +46,46 @@ static bool starts_array(const struct arguments *arguments, unsigned first) {
          arguments->bases[first] == start && bytes % word == 0 && bytes > word && bytes / word <= MOST_DESCRIPTOR_WORDS;
 }
 
+static uint64_t hash_of_words(const uint64_t *words, uint64_t bytes) {
+  uint64_t hash = 1;
+  for (unsigned i = 0; i < bytes / sizeof *words; i++)
+    hash = mix(hash, words[i]);
+  return hash | 1;
+}
+
+static struct sent *sent_to(struct descriptors *all, uint64_t device) { return &all->sent[mix(0, device) % COUNT(all->sent)]; }
+
+// Hears of each of libomptarget's uploads. Only a region that sends the words after the address also attaches anew.
+static void note_descriptor_upload(struct queue *queue, uint64_t to, const uint64_t *from, size_t bytes, bool is_of_region) {
+  if (!queue || __atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) || !queue->descriptors)
+    return;
+  struct sent *rest = sent_to(queue->descriptors, to - sizeof *from), *whole = sent_to(queue->descriptors, to);
+  if (rest->device == to - sizeof *from)
+    rest->content = is_of_region && rest->bytes == bytes + sizeof *from ? hash_of_words(from - 1, rest->bytes) : 0;
+  if (whole->device == to && !is_of_region)
+    whole->content = 0;
+}
+
+// With the lock held.
+static bool provide_descriptors(struct queue *queue) {
+  uint64_t device;
+  if (!queue->descriptors && !driver.allocate(&device, sizeof queue->descriptors->words))
+    queue->descriptors = allocate(sizeof *queue->descriptors), queue->descriptors->device = device;
+  return queue->descriptors;
+}
+
+// With the lock held. If not, the next upload there is noted.
+static bool is_up_to_date(struct descriptors *all, uint64_t device, const uint64_t *words, uint64_t bytes) {
+  struct sent *sent = sent_to(all, device);
+  if (sent->device != device || sent->bytes != bytes)
+    *sent = (struct sent){device, bytes};
+  return sent->content == hash_of_words(words, bytes);
+}
+
 // With the lock held. Zero if there is no room.
 static uint64_t find_or_upload(struct queue *queue, const uint64_t *words, unsigned count) {
-  uint64_t hash = 0, device;
-  if (!queue->descriptors) {
-    if (driver.allocate(&device, sizeof queue->descriptors->words))
-      return 0;
-    queue->descriptors = allocate(sizeof *queue->descriptors), queue->descriptors->device = device;
-  }
   struct descriptors *all = queue->descriptors;
-  for (unsigned i = 0; i < count; i++)
-    hash = mix(hash, words[i]);
-  unsigned *place = &all->places[hash % COUNT(all->places)], bytes = count * sizeof *words;
+  unsigned bytes = count * sizeof *words, *place = &all->places[(hash_of_words(words, bytes) >> 1) % COUNT(all->places)];
   if (*place + count > all->used || __builtin_memcmp(all->words + *place, words, bytes)) {
     if (all->used + count > DESCRIPTOR_ROOM)
       return 0;
@@ -72,7 +104,9 @@ static uint64_t fixed_descriptor(const struct request *request, struct queue *qu
   __builtin_memcpy(words, (void *)start, bytes);
   // The kernel may count on the device's own copy: that of a module's variable, or of a pointer that it has set.
   bool may_need_own = !(request->site->pointers >> parameter & 1) || !words[0];
-  if (request->site->written >> parameter & 1 || (may_need_own && look_up(start, bytes, request->device)))
+  const struct address *mapped = look_up(start, bytes, request->device);
+  uint64_t own = mapped ? mapped->device : 0;
+  if (request->site->written >> parameter & 1 || (may_need_own && own))
     return 0;
   if (words[0]) {
     uint64_t data = arguments->starts[first + DATA];
@@ -83,7 +117,9 @@ static uint64_t fixed_descriptor(const struct request *request, struct queue *qu
   }
   lock(&queue->is_locked);
   note_thread(queue);
-  uint64_t copy = queue->is_shared ? 0 : find_or_upload(queue, words, bytes / sizeof *words);
+  bool suits = !queue->is_shared && provide_descriptors(queue) &&
+               (!own || is_up_to_date(queue->descriptors, own, (const uint64_t *)start, bytes));
+  uint64_t copy = suits ? find_or_upload(queue, words, bytes / sizeof *words) : 0;
   unlock(&queue->is_locked);
   return copy;
 }

@@ -4,7 +4,6 @@
 // - *Routed*: libomptarget maps its data and launches it, but on the queue.
 // - *Direct*: its data is on the device and its shape is known, so the runtime launches it alone.
 #pragma once
-#include "descriptors.h"
 #include "held.h"
 #include "scratch.h"
 

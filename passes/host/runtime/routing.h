@@ -3,7 +3,7 @@
 // While libomptarget runs a region that may be queued, its work goes to the queue, and its wait is dropped unless
 // it has done something that the host can see. At any other time the queue is emptied before it goes on.
 #pragma once
-#include "addresses.h"
+#include "descriptors.h"
 #include "pool.h"
 #include "staged.h"
 #include "unwritten.h"
@@ -87,6 +87,7 @@ static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
   int status;
   if (passage && !passage->function)
     note_upload(&passage->unwritten, (struct uploaded){(uintptr_t)from, to, bytes});
+  note_descriptor_upload(current, to, from, bytes, passage);
   if (copy_in_stages(current, true, (void *)from, to, bytes, routed(stream), &status))
     return own_status(status);
   // The source may be the device's own memory, or memory that it is still writing.

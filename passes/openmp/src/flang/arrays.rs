@@ -38,6 +38,8 @@ struct Array {
     bytes: u64,
     fill: Option<Nest>,
     fold: Nest,
+    /// Under `simd`, flang folds a copy for the lanes into the original, in every thread at once.
+    of_lanes: Option<Nest>,
 }
 
 pub fn walk_elements(function: Function) -> Result<(), Refusal> {
@@ -53,7 +55,11 @@ pub fn walk_elements(function: Function) -> Result<(), Refusal> {
             reduction.set_combiner(combiner_for_copies(&reduction, &items).ok_or_else(unknown)?);
         }
     }
-    for Array { copy, bytes, fill, fold } in &arrays {
+    for Array { copy, bytes, fill, fold, of_lanes } in &arrays {
+        if let Some(of_lanes) = of_lanes {
+            let b = of_lanes.skip();
+            of_lanes.build(&b, [b.generic(*copy), of_lanes.arrays[1]], *bytes);
+        }
         if let Some(fill) = fill {
             let b = fill.skip();
             fill.build(&b, [b.generic(*copy)], *bytes);
@@ -77,7 +83,23 @@ impl Array {
             matches!(nest.arrays[..], [only] if is_copy(only))
                 && uses.accesses().all(|each| nest.precedes(each, dominators))
         });
-        Some(Array { copy, bytes: item.bytes.filter(|&bytes| bytes > 0)?, fill, fold })
+        // No program can name the original between its copy's start and the reduction.
+        let original = Uses::of(fold.arrays[0].underlying_object());
+        let is_between = |write: &&Value| {
+            fill.as_ref().is_some_and(|fill| fill.precedes(**write, dominators))
+                && !reduction.combination.contains(&write.block())
+        };
+        let mut nests =
+            original.writes.iter().filter(is_between).filter_map(|&each| Nest::around(each, dominators));
+        let of_lanes = nests.find(|nest| {
+            let from_local =
+                matches!(nest.arrays[..], [_, from] if from.underlying_object().has_op(Op::Alloca));
+            from_local
+                && nest.keeps_step
+                && nest.arrays[0] == fold.arrays[0]
+                && nest.precedes(reduction.call, dominators)
+        });
+        Some(Array { of_lanes, copy, bytes: item.bytes.filter(|&bytes| bytes > 0)?, fill, fold })
     }
 
     /// The plan counts an array's elements by its type.
