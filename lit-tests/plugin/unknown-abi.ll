@@ -14,7 +14,7 @@ target triple = "nvptx64-nvidia-cuda"
 %Known = type { i8, i8, i8, i32, i32, i32, i32, i32, i32 }
 %Wider = type { i8, i8, i8, i32, i32, i32, i32, i64, i32 }
 
-@mode_kernel_environment = constant { %Known } { %Known { i8 0, i8 0, i8 6, i32 1, i32 128, i32 0, i32 0, i32 0, i32 0 } }
+@mode_kernel_environment = constant { %Known } { %Known { i8 0, i8 0, i8 9, i32 1, i32 128, i32 0, i32 0, i32 0, i32 0 } }
 @layout_kernel_environment = constant { %Wider } { %Wider { i8 0, i8 0, i8 2, i32 1, i32 128, i32 0, i32 0, i64 0, i32 0 } }
 @record_kernel_environment = constant { %Known } { %Known { i8 0, i8 0, i8 2, i32 1, i32 128, i32 0, i32 0, i32 0, i32 0 } }
 @signature_kernel_environment = constant { %Known } { %Known { i8 0, i8 0, i8 2, i32 1, i32 128, i32 0, i32 0, i32 0, i32 0 } }
