@@ -78,6 +78,8 @@ impl Runner<'_> {
         outputs: &mut BTreeMap<PathBuf, Output>,
     ) -> Result<Option<Outcome>> {
         let name = match side {
+            // These are compared with each other.
+            CUDA if workload.starts_with("naive_") => return Ok(None),
             CUDA if workload.starts_with("histogram_") => "histograms",
             CUDA => "twins",
             _ => workload,
