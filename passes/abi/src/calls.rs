@@ -13,6 +13,10 @@ pub const DEVICE_ENVIRONMENT: &str = "__omp_rtl_device_environment";
 pub const DEBUG_SWITCH: &str = "__omp_rtl_debug_kind";
 
 pub const BARRIER: &str = "__kmpc_barrier";
+pub const FIRST_THREAD: &str = "__kmpc_master";
+pub const TEAM_REDUCTION: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
+/// No runtime has this call, since clang writes a scan out. A draft has it, with a number after the name.
+pub const SCAN: &str = "ompforge.scan";
 
 /// What the runtime guarantees of a globalized local, and accesses may therefore claim.
 pub const ALLOCATION_ALIGNMENT: u32 = 16;
@@ -68,6 +72,11 @@ pub enum Lowering {
     Free,
     /// Does nothing, or returns what only other runtime calls use.
     Erase,
+    /// Says how many threads later regions get.
+    SetThreads,
+
+    /// Gone before there is a draft, unless the task needs the runtime.
+    Task(TaskCall),
 
     Loop(LoopCall),
     Reduce {
@@ -78,6 +87,8 @@ pub enum Lowering {
     // These need none of the runtime's state.
     /// Becomes inline code where lanes are independent, and stays elsewhere.
     Lock(Lock),
+    /// A draft gives the allocators of teams and threads their memory.
+    Heap(HeapCall),
     Keep,
 
     // The kernel stays as it was.
@@ -112,6 +123,38 @@ pub enum LoopCall {
     Callback(Sharing),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TaskCall {
+    /// Returns a [descriptor](crate::task).
+    Allocate,
+    Submit,
+    SubmitLoop,
+    /// The program calls the task's entry point between these two.
+    StartUndeferred,
+    EndUndeferred,
+    StartReduction,
+    /// Gives the address of a task's copy of a reduction's variable.
+    FindCopy,
+    /// Waits for tasks, which have all run by then, or tests for cancellation, which devices have turned off.
+    Idle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HeapCall {
+    Take,
+    Release,
+}
+
+/// The predefined allocators' handles.
+pub mod allocator {
+    use std::ops::RangeInclusive;
+
+    pub const DEFAULT: u64 = 1;
+    /// For a contention group, a team and a thread. The stock runtime serves only those before, from the heap.
+    pub const LOCAL: RangeInclusive<i64> = 6..=8;
+    pub const THREAD: i64 = 8;
+}
+
 /// Who shares a loop's iterations.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sharing {
@@ -128,6 +171,7 @@ pub enum Construct {
     EnterCritical,
     LeaveCritical,
     SyncLanes,
+    Scan,
     Query(Query),
 }
 
@@ -142,6 +186,7 @@ pub enum Query {
     ThreadNum,
     NumThreads,
     MaxThreads,
+    ThreadLimit,
     TeamNum,
     NumTeams,
     Level,
@@ -221,11 +266,13 @@ static CALLS: &[Call] = {
         callback("__kmpc_distribute_for_static_loop_4u", "vpppiiiib", Sharing::Both),
         callback("__kmpc_distribute_for_static_loop_8u", "vpppllllb", Sharing::Both),
 
-        call("__kmpc_nvptx_parallel_reduce_nowait_v2", "iplppp", NONE, Anything, Reduce { across_teams: false }),
+        call(TEAM_REDUCTION, "iplppp", NONE, Anything, Reduce { across_teams: false }),
         call("__kmpc_nvptx_teams_reduce_nowait_v2", "ippilppppppp", NONE, Anything, Reduce { across_teams: true }),
         Call { llvm: 23..=23, ..call("__kmpc_gpu_xteam_reduce_nowait", "ippppppp", NONE, Anything, Reduce { across_teams: true }) },
 
         call(BARRIER, "vpi", NONE, Anything, Construct(Barrier)),
+        call("__kmpc_cancel_barrier", "ipi", NONE, Anything, Construct(Barrier)),
+        call(SCAN, "", NONE, Data, Construct(Scan)),
         call("__kmpc_critical", "vpip", O::PROGRESS, Anything, Construct(EnterCritical)),
         call("__kmpc_end_critical", "vpip", NONE, Anything, Construct(LeaveCritical)),
         call("__kmpc_syncwarp", "vl", NONE, Anything, Construct(SyncLanes)),
@@ -238,7 +285,9 @@ static CALLS: &[Call] = {
 
         call("omp_get_thread_num", "i", O::THREAD_NUMBER, Nothing, query(ThreadNum)),
         call("omp_get_num_threads", "i", O::REGION_SIZE, Nothing, query(NumThreads)),
-        call("omp_get_max_threads omp_get_thread_limit", "i", O::THREAD_LIMIT, Anything, query(MaxThreads)),
+        call("omp_get_max_threads", "i", O::THREAD_LIMIT, Anything, query(MaxThreads)),
+        call("omp_get_thread_limit", "i", O::THREAD_LIMIT, Anything, query(ThreadLimit)),
+        call("omp_set_num_threads", "vi", NONE, Nothing, SetThreads),
         call("omp_get_team_num", "i", O::TEAM_NUMBER, Nothing, query(TeamNum)),
         call("omp_get_num_teams", "i", O::TEAM_COUNT, Nothing, query(NumTeams)),
         call("omp_get_level", "i", NONE, Anything, query(Level)),
@@ -253,14 +302,32 @@ static CALLS: &[Call] = {
               __kmpc_nvptx_end_reduce_nowait",
              "", NONE, Nothing, Erase),
 
+        call("__kmpc_omp_task_alloc", "ppiillp", NONE, Anything, Task(TaskCall::Allocate)),
+        call("__kmpc_omp_task", "ipip", NONE, Anything, Task(TaskCall::Submit)),
+        call("__kmpc_omp_task_with_deps", "ipipipip", NONE, Anything, Task(TaskCall::Submit)),
+        call("__kmpc_taskloop", "vpipippliilp", NONE, Anything, Task(TaskCall::SubmitLoop)),
+        call("__kmpc_taskloop_5", "vpipippliilip", NONE, Anything, Task(TaskCall::SubmitLoop)),
+        call("__kmpc_omp_task_begin_if0", "vpip", NONE, Anything, Task(TaskCall::StartUndeferred)),
+        call("__kmpc_omp_task_complete_if0", "vpip", NONE, Anything, Task(TaskCall::EndUndeferred)),
+        call("__kmpc_taskred_init", "piip", NONE, Anything, Task(TaskCall::StartReduction)),
+        call("__kmpc_task_reduction_get_th_data", "pipp", NONE, Anything, Task(TaskCall::FindCopy)),
+        call("__kmpc_omp_taskwait __kmpc_omp_taskwait_deps_51 __kmpc_omp_wait_deps __kmpc_omp_taskyield \
+              __kmpc_taskgroup __kmpc_end_taskgroup __kmpc_omp_reg_task_with_affinity \
+              __kmpc_taskred_modifier_init __kmpc_task_reduction_modifier_fini \
+              __kmpc_cancel __kmpc_cancellationpoint",
+             "", NONE, Nothing, Task(TaskCall::Idle)),
+
         call("omp_set_lock", "vp", LOCK, Anything, Lock(Set)),
         call("omp_test_lock", "ip", LOCK, Anything, Lock(Test)),
         call("omp_unset_lock", "vp", LOCK, Anything, Lock(Unset)),
         call(FUNCTION_LOOKUP, "pp", NONE, Nothing, Keep),
-        call("omp_alloc omp_free", "", O::CROWDING, Data, Keep),
+        call("omp_alloc", "pll", O::CROWDING, Data, Heap(HeapCall::Take)),
+        call("omp_free", "vpl", O::CROWDING, Data, Heap(HeapCall::Release)),
         call("omp_init_lock omp_destroy_lock __kmpc_flush omp_get_wtime omp_get_wtick omp_is_initial_device \
               omp_get_initial_device omp_get_num_devices omp_get_device_num omp_get_default_device \
-              omp_get_dynamic omp_set_dynamic omp_get_nested omp_get_cancellation \
+              omp_get_dynamic omp_set_dynamic omp_get_nested omp_set_nested omp_get_cancellation \
+              omp_set_default_device omp_in_final omp_get_max_task_priority omp_get_proc_bind \
+              omp_get_num_places omp_get_place_num omp_get_partition_num_places \
               __llvm_omp_vprintf __assertfail __assert_fail __assert_fail_internal",
              "", NONE, Data, Keep),
         call("llvm_omp_target_dynamic_shared_alloc llvm_omp_get_dynamic_shared",
@@ -289,6 +356,7 @@ impl Call {
             }
             rows
         });
+        let name = if name.starts_with(SCAN) { SCAN } else { name };
         let row = BY_NAME.get(name).and_then(|rows| rows.iter().find(|row| row.llvm.contains(&llvm)));
         let is_reserved = || RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         row.copied().or_else(|| is_reserved().then_some(&UNSUPPORTED))
@@ -312,7 +380,7 @@ impl Lowering {
 
     /// Whether the call reads or writes what the runtime's start-up prepares.
     pub fn needs_state(self) -> bool {
-        !matches!(self, Lowering::Lock(_) | Lowering::Keep)
+        !matches!(self, Lowering::Lock(_) | Lowering::Heap(_) | Lowering::Keep)
     }
 }
 
@@ -341,7 +409,9 @@ mod tests {
 
     #[test]
     fn a_call_whose_arguments_are_read_has_a_signature() {
-        for row in CALLS.iter().filter(|row| !matches!(row.lowering, Lowering::Keep | Lowering::Erase)) {
+        let is_unread =
+            |lowering| matches!(lowering, Lowering::Keep | Lowering::Erase | Lowering::Task(TaskCall::Idle));
+        for row in CALLS.iter().filter(|row| !is_unread(row.lowering) && row.names != SCAN) {
             assert!(
                 row.signature.is_some_and(|text| text.chars().all(|each| "vpbhil".contains(each))),
                 "{row:?}"
@@ -351,8 +421,8 @@ mod tests {
 
     #[test]
     fn what_the_table_lacks_is_refused() {
-        assert_eq!(lowering("__kmpc_omp_task", 22), Some(Lowering::Unsupported));
-        assert_eq!(lowering("omp_set_num_threads", 22), Some(Lowering::Unsupported));
+        assert_eq!(lowering("__kmpc_doacross_wait", 22), Some(Lowering::Unsupported));
+        assert_eq!(lowering("omp_set_schedule", 22), Some(Lowering::Unsupported));
         assert_eq!(lowering("__kmpc_parallel_60", 19), Some(Lowering::Unsupported));
         assert_eq!(lowering("omp_solver", 22), None);
     }

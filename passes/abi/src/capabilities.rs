@@ -27,6 +27,10 @@ pub struct Capabilities {
     /// The device runtimes lie beside libomptarget, with one archive for all GPUs, not in a folder for each triple.
     pub has_one_device_archive: bool,
 
+    // The device runtime
+    /// It defines `omp_alloc` and `omp_free`.
+    pub has_device_allocators: bool,
+
     // libomptarget
     /// It lets a block have more than the usual shared memory on NVIDIA, if the dynamic part alone reaches that.
     pub extends_shared_memory: bool,
@@ -48,6 +52,7 @@ impl Capabilities {
             loads_pass_plugins_early: llvm >= 22,
             wrapper_optimizes: llvm <= 19,
             has_one_device_archive: llvm <= 20,
+            has_device_allocators: llvm >= 20,
             extends_shared_memory: llvm == 22,
             launches_with_configuration: llvm >= 23,
             calls_cpu_kernels_with_list: llvm >= 23,

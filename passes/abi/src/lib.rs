@@ -16,13 +16,15 @@ pub mod missed;
 pub mod queueing;
 mod records;
 pub mod symbol;
+pub mod task;
 
 pub use advice::{Advice, Grid, LaunchShape};
 pub use architecture::{Architecture, MAX_BLOCK_SIZE, Vendor};
 pub use calls::{
     ALLOCATION_ALIGNMENT, BARRIER, BLOCK_SIZE_QUERY, Call, Construct, DEBUG_SWITCH, DEVICE_ENVIRONMENT,
-    FUNCTION_LOOKUP, Lock, LoopCall, Lowering, Observes, Query, STATIC_LOOP_ENDS, Sharing, Touches,
-    is_runtime_internal, loop_among_teams,
+    FIRST_THREAD, FUNCTION_LOOKUP, HeapCall, Lock, LoopCall, Lowering, Observes, Query, SCAN,
+    STATIC_LOOP_ENDS, Sharing, TEAM_REDUCTION, TaskCall, Touches, allocator, is_runtime_internal,
+    loop_among_teams,
 };
 pub use capabilities::Capabilities;
 pub use configuration::{Configuration, Mode};

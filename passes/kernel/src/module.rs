@@ -43,7 +43,8 @@ pub fn run(
     };
     let kernels: Vec<Kernel> = Kernel::all(module).into_iter().filter(is_due).collect();
     kernels.iter().for_each(|kernel| prepare_launch_bounds(kernel.function));
-    let replaced_locks = chosen.contains(&Pass::Spmd) && spmd::replace_runtime_locks(module);
+    let replaced_calls = chosen.contains(&Pass::Spmd)
+        && (spmd::run_tasks_at_once(module) | spmd::replace_runtime_locks(module));
     // What a kernel needs is judged on the code as clang emitted it.
     let program = Program::new(module);
     let work: Vec<_> = kernels.iter().map(|kernel| passes_with_work(&program, kernel)).collect();
@@ -87,7 +88,7 @@ pub fn run(
         Occasion::Alone => false,
     };
     // A draft that was thrown away may leave functions and variables behind too.
-    let changed = replaced_locks || marked_combiners || moved_locals || has_rewritten || !kept.is_empty();
+    let changed = replaced_calls || marked_combiners || moved_locals || has_rewritten || !kept.is_empty();
     // At the link, LLVM may yet add calls of runtime functions that are unused now.
     if changed && occasion != Occasion::Link {
         module.run_passes("globaldce");

@@ -36,7 +36,7 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     log::debug!("{}: {known:#?}\n{plan:#?}", kernel.function.name());
 
     let configuration = plan.launch.configure(kernel.configuration);
-    let rewrite = &mut Rewrite::new(draft.function, target, configuration);
+    let rewrite = &mut Rewrite::new(&draft, target, configuration);
     loops::emit(rewrite, &model, &plan);
     spmd::lower_constructs(rewrite, &model);
     draft.simplify();

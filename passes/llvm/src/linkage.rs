@@ -18,6 +18,17 @@ impl Function {
         unsafe { LLVMGetLinkage(self.0.0) }.into()
     }
 
+    /// A new internal function for the same processor, which the caller must define.
+    pub fn helper(self, name: &str, ty: crate::Type) -> Function {
+        let helper = self.module().add_function(name, ty);
+        unsafe { LLVMSetLinkage(helper.0.0, Linkage::Internal.into()) };
+        helper.add_flags(&["convergent", "nounwind"]);
+        for attribute in ["target-cpu", "target-features"] {
+            self.attribute(attribute).inspect(|value| helper.set_attribute(attribute, value));
+        }
+        helper
+    }
+
     /// Whether the loader cannot bind its name to another library's function.
     pub fn is_bound_locally(self) -> bool {
         unsafe { ompforge_is_dso_local(self.0.0) }

@@ -73,6 +73,18 @@ impl Value {
         self.is(LLVMIsAMemIntrinsic)
     }
 
+    /// Looks through a stack slot that is written once, as unoptimized code keeps every value.
+    pub fn before_spill(self) -> Value {
+        let slot = self.has_op(Op::Load).then(|| self.operand(0).strip(&[Op::AddrSpaceCast]));
+        let uses = slot.filter(|slot| slot.has_op(Op::Alloca)).map(Uses::of).filter(Uses::is_complete);
+        match uses.as_ref().map(|uses| &uses.writes[..]) {
+            Some(&[store]) if store.has_op(Op::Store) && store.operand(0).ty() == self.ty() => {
+                store.operand(0)
+            }
+            _ => self,
+        }
+    }
+
     /// Moves every use of a pointer to `new`, which may be in another address space.
     /// Returns false, having moved only some, at a use that needs the old address space.
     #[must_use]

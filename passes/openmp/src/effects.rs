@@ -1,8 +1,8 @@
 //! What a call may do, through everything that it reaches.
 
 use crate::field::is_field;
-use crate::{Library, Marker, runtime};
-use ompforge_abi::{Call, Lowering, Observes, Touches};
+use crate::{Library, Marker, TaskRunner, runtime};
+use ompforge_abi::{Call, Lowering, Observes, TaskCall, Touches};
 use ompforge_gpu::{SHARED_ADDRESS_SPACE, depends_on_geometry, is_math_library};
 use ompforge_llvm::{Function, Global, Op, Value, reachable};
 use std::cell::RefCell;
@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const SCARCE = 1 << 9;
         /// Uses what it reads by an atomic or volatile access, so it can see others run and wait for them.
         const WATCHES = 1 << 10;
+        /// Holds a taskloop or calls `omp_alloc` or `omp_free`, which fare better in a draft.
+        const WORTH_INLINING = 1 << 11;
 
         /// Anything that may look at the runtime's state.
         const OBSERVES = Self::RUNTIME.bits() | Self::UNKNOWN.bits() | Self::INDIRECT.bits();
@@ -119,7 +121,9 @@ fn known_callee(instruction: Value) -> Option<Function> {
 }
 
 fn forked_body(instruction: Value) -> Option<Function> {
-    let calls_back = runtime::lowering(instruction).is_some_and(Lowering::calls_back);
+    let takes_body =
+        |lowering: Lowering| lowering.calls_back() || lowering == Lowering::Task(TaskCall::Allocate);
+    let calls_back = runtime::lowering(instruction).is_some_and(takes_body);
     calls_back.then(|| instruction.arguments().into_iter().find_map(Value::as_function))?
 }
 
@@ -182,6 +186,7 @@ fn call_effects(call: Value) -> Effects {
         (Some(Marker::Barrier), _) => Effects::SYNCHRONIZES,
         (Some(_), _) => Effects::empty(),
         (_, Some(row)) => runtime_effects(row),
+        _ if TaskRunner::is_part(callee) => Effects::WORTH_INLINING,
         _ if known_callee(call).is_some() || is_field(call) => Effects::empty(),
         _ => match Library::of(call) {
             Some(Library::Arithmetic) => Effects::empty(),
@@ -209,7 +214,9 @@ fn runtime_effects(row: &Call) -> Effects {
         return memory | Effects::RUNTIME;
     }
     let seen = SEEN_IN_CALLEES.into_iter().filter(|&(observes, _)| row.observes.contains(observes));
-    seen.fold(memory, |all, (_, effect)| all | effect)
+    let gains =
+        if matches!(row.lowering, Lowering::Heap(_)) { Effects::WORTH_INLINING } else { Effects::empty() };
+    seen.fold(memory | gains, |all, (_, effect)| all | effect)
 }
 
 fn intrinsic_effects(call: Value) -> Effects {

@@ -5,7 +5,7 @@
 
 use ompforge_abi::library::is_math;
 use ompforge_gpu::is_math_library;
-use ompforge_llvm::{Function, Op, Uses, Value};
+use ompforge_llvm::{Function, Op, Value};
 
 const HEAP: [&str; 5] = ["malloc", "calloc", "realloc", "aligned_alloc", "free"];
 /// None of these calls back into the program.
@@ -61,21 +61,11 @@ fn named_extreme(call: Value) -> Option<bool> {
 /// The call in a function that does nothing but hand it its parameters, and return its result.
 fn wrapped_call(wrapper: Function) -> Option<Value> {
     let [body] = wrapper.has_final_body().then(|| wrapper.blocks())?[..] else { return None };
-    let call = Some(before_spill(*body.terminator().operands().first()?)).filter(|each| each.is_call())?;
+    let call = Some(body.terminator().operands().first()?.before_spill()).filter(|each| each.is_call())?;
     let is_spill =
         |each: &Value| each.address().is_some_and(|address| address.underlying_object().has_op(Op::Alloca));
     let is_alone =
         body.instructions().iter().all(|each| *each == call || !each.may_write() || is_spill(each));
-    let forwards = call.arguments().into_iter().map(before_spill).eq(wrapper.parameters());
+    let forwards = call.arguments().into_iter().map(Value::before_spill).eq(wrapper.parameters());
     (is_alone && forwards).then_some(call)
-}
-
-/// Looks through a stack slot that is written once, as unoptimized code keeps every value.
-fn before_spill(value: Value) -> Value {
-    let slot = value.has_op(Op::Load).then(|| value.operand(0).strip(&[Op::AddrSpaceCast]));
-    let uses = slot.filter(|slot| slot.has_op(Op::Alloca)).map(Uses::of).filter(Uses::is_complete);
-    match uses.as_ref().map(|uses| &uses.writes[..]) {
-        Some(&[store]) if store.has_op(Op::Store) && store.operand(0).ty() == value.ty() => store.operand(0),
-        _ => value,
-    }
 }

@@ -17,6 +17,11 @@ pub enum Obstacle {
     UnknownCallInNarrowRegion(String),
     #[error("'{0}' needs the device runtime's own state; remove the construct or call from the kernel")]
     UnsupportedRuntimeCall(String),
+    #[error(
+        "a task needs the device runtime, since it calls an unknown function or a routine that sets something, \
+         or has large private variables; define its callees in this file, or shrink those"
+    )]
+    Task,
     #[error("code outside a parallel region uses GPU intrinsics or inline assembly; move it into the region")]
     SequentialHardwareUse,
     #[error("it would grow past {0} instructions when its regions are inlined; split the kernel")]
@@ -48,7 +53,7 @@ impl Obstacle {
         match self {
             Obstacle::UnknownSequentialCall(_) => "OF200",
             Obstacle::UnknownCallInNarrowRegion(_) => "OF201",
-            Obstacle::UnsupportedRuntimeCall(_) => "OF202",
+            Obstacle::UnsupportedRuntimeCall(_) | Obstacle::Task => "OF202",
             Obstacle::SequentialHardwareUse => "OF203",
             Obstacle::TooLarge(_) => "OF204",
             Obstacle::Disabled(_) => "OF205",

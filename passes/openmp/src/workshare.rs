@@ -68,6 +68,8 @@ pub struct Requests {
     /// The whole range.
     pub first: Value,
     pub last: Value,
+    /// Whether the program asks for `dynamic` or `guided`, rather than leaving the choice open.
+    pub is_dynamic: bool,
     /// Each call that asks, with the addresses that it fills in: whether the chunk is the last, and its bounds.
     pub calls: Vec<(Value, [Value; 3])>,
 }

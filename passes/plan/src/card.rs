@@ -157,6 +157,13 @@ pub struct MemoryTuning {
     pub most_scratch_bytes: u64,
     /// Enough to fill the GPU.
     pub most_scratch_teams: u64,
+    /// What `omp_alloc` sets aside for a size that is not constant: in a team, and in a thread.
+    pub team_allocation_bytes: u64,
+    pub thread_allocation_bytes: u64,
+    /// A larger constant size goes to the heap.
+    pub most_allocation_bytes: u64,
+    /// The values of as many iterations of a scan as fit this are combined at a time.
+    pub scan_tile_bytes: u64,
 
     // A GPU reserves the largest stack for every thread that it can run. These bound what the stack takes
     // of the locals that stock clang keeps on the device heap.
@@ -251,6 +258,11 @@ const NVIDIA: Card = Card {
         beside_dynamic_bytes: 1024,
         most_scratch_bytes: 256 << 20,
         most_scratch_teams: 1024,
+        team_allocation_bytes: 16 << 10,
+        thread_allocation_bytes: 256,
+        most_allocation_bytes: 1 << 20,
+        // Seven words for each thread of the largest team. An odd number keeps them in different banks.
+        scan_tile_bytes: 28 << 10,
         team_variable_stack_bytes: 4096,
         escaping_stack_bytes: 16 << 10,
         kernel_stack_bytes: 64 << 10,

@@ -68,6 +68,18 @@ pub struct Loop {
     pub has_fixed_width: bool,
     /// `None` if the loop is not in a form that can be edited.
     pub body: Option<Body>,
+    /// For a `dynamic` or `guided` loop among several threads.
+    pub balance: Option<Balance>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Balance {
+    /// Whether an iteration holds a loop, and so may take much longer than another.
+    pub may_be_uneven: bool,
+    /// Whether it can start again before its region ends.
+    pub repeats: bool,
+    /// Whether a reduction's result could show which thread ran which iteration.
+    pub reduces_inexactly: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -31,6 +31,8 @@ permissions! {
     MayDealEvenly(());
     /// The iterations of a fused loop are numbered in another order, or overlap within a thread.
     MayReorder(());
+    /// Threads take a loop's chunks from a counter. Holds whether they first wait for each other, to reset it.
+    MayBalance(bool);
     /// A warp takes the place of a thread in this loop, and its lanes share the row in the body.
     MayShareRows(usize);
     /// Every thread acts as a team of its own.
@@ -63,6 +65,12 @@ permissions! {
 
 impl MayFuse {
     pub fn inner(self) -> usize {
+        self.0
+    }
+}
+
+impl MayBalance {
+    pub fn resets(self) -> bool {
         self.0
     }
 }
@@ -162,6 +170,14 @@ pub fn to_deal_evenly(kernel: &Kernel, _: MayFuse) -> Option<MayDealEvenly> {
 /// No program may count on which of several teams gets an iteration, unless it can see that.
 pub fn to_reorder(kernel: &Kernel, _: MayFuse) -> Option<MayReorder> {
     is_blind_to(kernel, THREADS | TEAMS | Observes::PROGRESS).then_some(MayReorder(()))
+}
+
+/// A reduction must give the same bits on every run. A barrier that the program has not written could hold up a
+/// thread for which another is waiting.
+pub fn to_balance(kernel: &Kernel, it: &Loop) -> Option<MayBalance> {
+    let balance = it.balance.filter(|balance| !balance.reduces_inexactly)?;
+    (!balance.repeats || is_blind_to(kernel, Observes::PROGRESS | Observes::HARDWARE))
+        .then_some(MayBalance(balance.repeats))
 }
 
 /// A loop whose iterations are ours to deal to single threads.

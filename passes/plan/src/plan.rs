@@ -54,6 +54,8 @@ pub enum Strategy {
     },
     /// Strides over threads, each acting as a team.
     Spread(MayMakeThreadsTeams),
+    /// Each thread takes the next chunk when it is free.
+    Balanced(MayBalance),
 }
 
 /// How many iterations of a fused loop a team takes at a time.
@@ -71,6 +73,7 @@ pub enum Missed {
     TeamsAreDistinct,
     LaunchMustStay,
     NotFused(Unfused),
+    NotBalanced { for_reduction: bool },
 }
 
 /// Why a combined construct keeps its two loops.

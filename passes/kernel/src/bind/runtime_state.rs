@@ -91,11 +91,7 @@ fn extract_with_locals(blocks: &[Block]) -> Option<Function> {
 fn fork_again(body: Function, fork: Function, width: Value) -> Value {
     let (module, call) = (body.module(), body.value().users()[0]);
     let pointer = module.pointer(0);
-    let task = module.add_function(&format!("{}.task", body.name()), module.void().function(&[pointer; 3]));
-    task.add_flags(&["convergent", "nounwind"]);
-    for attribute in ["target-cpu", "target-features"] {
-        body.attribute(attribute).inspect(|value| task.set_attribute(attribute, value));
-    }
+    let task = body.helper(&format!("{}.task", body.name()), module.void().function(&[pointer; 3]));
     body.remove_attribute("kernel");
     body.add_flags(&["convergent"]);
     [body, task].into_iter().for_each(shelter::always);

@@ -2,7 +2,7 @@
 
 use super::quotient::{divide, split};
 use ompforge_llvm::{Builder, Loop, Op, Value};
-use ompforge_openmp::{Requests, Slots, Workshare};
+use ompforge_openmp::Slots;
 
 /// A range of iterations, none of which is negative. An empty one has `last` right before `first`.
 pub struct Range {
@@ -13,7 +13,7 @@ pub struct Range {
 
 impl Range {
     /// clang skips most empty loops, but a nest that is not rectangular may count no iterations, or fewer.
-    fn new(b: &Builder, first: Value, last: Value, signed: bool) -> Range {
+    pub fn new(b: &Builder, first: Value, last: Value, signed: bool) -> Range {
         let before_first = b.sub(first, first.ty().constant(1));
         let last = if signed { b.intrinsic("llvm.smax", &[last.ty()], &[last, before_first]) } else { last };
         Range { first, last, signed }
@@ -27,7 +27,7 @@ impl Range {
         b.add(self.last, self.last.ty().constant(1))
     }
 
-    fn length(&self, b: &Builder) -> Value {
+    pub fn length(&self, b: &Builder) -> Value {
         b.sub(self.end(b), self.first)
     }
 }
@@ -51,7 +51,7 @@ pub fn blocks(b: &Builder, slots: &Slots, range: &Range, member: Value, members:
 }
 
 /// A chunk size between 1 and the range's length, in 64 bits, where no product of it wraps.
-fn chunk_size(b: &Builder, size: Value, length: Value) -> Value {
+pub fn chunk_size(b: &Builder, size: Value, length: Value) -> Value {
     b.umin(b.umax(b.widen(size), b.i64(1)), b.umax(length, b.i64(1)))
 }
 
@@ -98,27 +98,4 @@ fn owns_last_chunk(b: &Builder, range: &Range, size: Value, member: Value, membe
     let [size, members] = [size, members].map(|value| b.resize(value, range.last.ty()));
     let (_, owner) = split(b, divide(b, b.sub(range.last, range.first), size), members);
     b.and(b.eq(b.narrow(owner), member), b.ne(range.first, range.end(b)))
-}
-
-/// Deals chunks to threads in turn, which is one of the orders that a dynamic schedule allows and
-/// keeps floating-point reductions repeatable. An ordered loop goes to the first thread.
-pub fn dispatch(it: &Workshare, requests: &Requests) {
-    let b = Builder::before(it.start);
-    let (thread, width) = it.place.thread_and_width(&b);
-    let (counter, one) = (requests.first.ty(), b.i64(1));
-    let length = b.widen(Range::new(&b, requests.first, requests.last, it.signed).length(&b));
-    let size = it.schedule.chunk_size().map_or(length, |size| chunk_size(&b, size, length));
-    let cursor = b.local(one.ty(), 8);
-    b.store(b.mul(b.widen(thread), size), cursor);
-
-    for &(request, [is_last, lower, upper]) in &requests.calls {
-        let b = Builder::before(request);
-        let start = b.load(one.ty(), cursor);
-        let (end, found) = (b.umin(b.add(start, size), length), b.ult(start, length));
-        b.store(b.add(start, b.mul(b.widen(width), size)), cursor);
-        b.store(b.add(requests.first, b.resize(start, counter)), lower);
-        b.store(b.add(requests.first, b.resize(b.sub(end, one), counter)), upper);
-        b.store(b.select(found, b.narrow(b.eq(end, length)), b.load(b.module().int(32), is_last)), is_last);
-        request.replace_and_erase(b.narrow(found));
-    }
 }

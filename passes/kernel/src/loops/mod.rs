@@ -10,6 +10,7 @@
 mod bounds;
 mod counted;
 mod dealing;
+mod dispatch;
 mod division;
 mod interchange;
 mod quotient;
@@ -46,10 +47,13 @@ pub fn emit(rewrite: &mut Rewrite, model: &Model, plan: &Plan) {
     // Control flow changes last, since the model holds lists of blocks.
     loops().filter_map(|(each, strategy)| loop_over_chunks(each, strategy)).for_each(stride_loop::run_once);
     counted::emit(rewrite, model, plan);
-    for each in model.loops.iter().filter(|each| !matches!(each.handout, Handout::Counted)) {
-        if let Handout::Requests(requests) = &each.handout {
-            rewrite.made("OF112", each.start, "chunks are dealt to threads in turn, with no runtime or heap");
-            bounds::dispatch(each, requests);
+    for (each, strategy) in loops().filter(|(each, _)| !matches!(each.handout, Handout::Counted)) {
+        match (&each.handout, strategy) {
+            (Handout::Requests(requests), Strategy::Balanced(permission)) => {
+                dispatch::as_they_come(rewrite, each, requests, permission)
+            }
+            (Handout::Requests(requests), _) => dispatch::in_turn(rewrite, each, requests),
+            _ => {}
         }
         each.start.erase();
     }
@@ -83,6 +87,16 @@ fn explain(missed: Missed) -> (&'static str, &'static str) {
                     "the loops are not fused, because they are not in the form that clang gives a combined construct, or their team's size varies"
                 }
             },
+        ),
+        Missed::NotBalanced { for_reduction: true } => (
+            "OF135",
+            "the loop balances no load, so that its floating-point or user-defined reduction gives the same bits on every run; \
+             add into an array, and reduce that in a second loop",
+        ),
+        Missed::NotBalanced { for_reduction: false } => (
+            "OF135",
+            "the loop balances no load, because it starts again within its region, where threads may wait for each other; \
+             open the region inside the outer loop",
         ),
         Missed::LaunchMustStay => (
             "OF117",
@@ -162,6 +176,7 @@ fn deal(
         (Strategy::AsWritten | Strategy::Untouched, None) | (Strategy::OneShare(_), _) => {
             bounds::blocks(&b, slots, &range, member, members)
         }
+        (Strategy::Balanced(_), _) => unreachable!("its threads ask for their chunks"),
     }
     if body.is_some_and(|body| division::replace(&body.shape, body.counter, it.signed, repeats)) {
         rewrite.made("OF111", it.start, "divisions of the loop counter moved out of the loop");
@@ -176,6 +191,6 @@ fn loop_over_chunks(it: &Workshare, strategy: Strategy) -> Option<&Loop> {
         Strategy::FusedInner { .. } | Strategy::Strided { .. } | Strategy::Spread(_) => {
             body.chunk_loop.as_ref()
         }
-        Strategy::AsWritten | Strategy::Untouched => None,
+        Strategy::AsWritten | Strategy::Untouched | Strategy::Balanced(_) => None,
     }
 }

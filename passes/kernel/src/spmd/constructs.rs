@@ -2,7 +2,7 @@
 //!
 //! In a draft, the nesting level of every call is known. Only the outermost region has several threads.
 
-use super::locks;
+use super::{locks, scan};
 use crate::team::Rewrite;
 use ompforge_abi::{Construct, Query};
 use ompforge_llvm::{Builder, Value};
@@ -17,7 +17,7 @@ pub fn lower_constructs(rewrite: &mut Rewrite, model: &Model) {
             // clang's `critical` lets the lanes of a warp take turns. These two need no state.
             Construct::SyncLanes | Construct::Query(Query::ActiveLanes) => place.level > 0,
             // An unknown callee may have called `omp_set_num_threads`, and the runtime's state is kept for it.
-            Construct::Query(Query::MaxThreads) => {
+            Construct::Query(Query::MaxThreads | Query::ThreadLimit) => {
                 place.region.is_some_and(|region| observed.contains(&region))
             }
             _ => false,
@@ -34,8 +34,9 @@ pub fn lower_constructs(rewrite: &mut Rewrite, model: &Model) {
             Construct::EnterCritical => locks::acquire(&b, target, call.operand(2)),
             Construct::LeaveCritical => locks::release(&b, target, call.operand(2)),
             Construct::SyncLanes => {}
+            Construct::Scan => scan::combine_tile(rewrite, call, place),
             // The team needs only one thread, but a region that opened here would get the whole block.
-            Construct::Query(Query::MaxThreads) if model.draft.fork.is_none() => {
+            Construct::Query(Query::MaxThreads | Query::ThreadLimit) if model.draft.fork.is_none() => {
                 call.replace_uses(target.block_size(&b))
             }
             Construct::Query(Query::HardwareThread) if place.level > 0 => {
@@ -61,7 +62,7 @@ fn answer(b: &Builder, call: Value, query: Query, place: Place) -> Value {
     match query {
         Query::ThreadNum | Query::HardwareThread => thread,
         Query::NumThreads => width,
-        Query::MaxThreads | Query::HardwareThreads => Marker::Size.get(b),
+        Query::MaxThreads | Query::ThreadLimit | Query::HardwareThreads => Marker::Size.get(b),
         Query::TeamNum => Marker::Team.get(b),
         Query::NumTeams => Marker::Teams.get(b),
         Query::Level => b.i32(place.level),

@@ -4,7 +4,7 @@ use super::{Frame, ScratchMemory};
 use ompforge_abi::Configuration;
 use ompforge_gpu::Target;
 use ompforge_llvm::{Diagnostic, Function, Location, Value};
-use ompforge_openmp::{Kernel, Region};
+use ompforge_openmp::{Draft, Kernel, Region, Remark};
 use std::collections::HashMap;
 
 pub struct Rewrite {
@@ -15,20 +15,20 @@ pub struct Rewrite {
     pub frame: Frame,
     pub scratch: ScratchMemory,
     pub(super) barrier_counters: HashMap<Region, Value>,
-    remarks: Vec<(Diagnostic, Location, &'static str, String)>,
+    remarks: Vec<Remark>,
 }
 
 impl Rewrite {
-    pub fn new(function: Function, target: Target, configuration: Configuration) -> Rewrite {
-        let (frame, scratch, barrier_counters, remarks) = Default::default();
+    pub fn new(draft: &Draft, target: Target, configuration: Configuration) -> Rewrite {
+        let (frame, scratch, barrier_counters) = Default::default();
         Rewrite {
-            function,
+            function: draft.function,
             target,
             largest_team: configuration.largest_team(),
             frame,
             scratch,
             barrier_counters,
-            remarks,
+            remarks: draft.remarks.clone(),
         }
     }
 

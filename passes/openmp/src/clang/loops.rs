@@ -59,6 +59,8 @@ pub fn read_loops(
     left_fused(&loops).map_or(Ok(loops), |start| Err(unknown(start)))
 }
 
+/// The bits of a schedule that hold its modifier.
+const MONOTONICITY: i64 = 3 << 29;
 /// A schedule that spans the teams. Within a [restored](super::fused_schedule) outer loop, it means chunks of the given size.
 const FUSED: i64 = 93;
 /// On the start of an outer loop that was put back.
@@ -76,7 +78,6 @@ pub(super) fn is_fused(start: Value) -> bool {
 }
 
 fn read_schedule(kind: Value, chunk: Value) -> Option<Schedule> {
-    const MONOTONICITY: i64 = 3 << 29;
     const BLOCK_SIZE: Lowering = Lowering::Construct(Construct::Query(Query::HardwareThreads));
     match kind.as_int()? & !MONOTONICITY {
         34 | 92 => Some(Schedule::Blocks),
@@ -118,6 +119,7 @@ fn read_static(
 fn read_dynamic(start: Value, signed: bool, requests: &[Value], regions: &Regions) -> Option<Workshare> {
     let [_, _, kind, first, last, _, chunk] = start.arguments()[..] else { return None };
     let calls = requests.iter().map(|&call| (call, [2, 3, 4].map(|index| call.operand(index)))).collect();
+    let is_dynamic = matches!(kind.as_int()? & !MONOTONICITY, 35 | 36);
     Some(Workshare {
         start,
         among: Among::Threads,
@@ -127,7 +129,7 @@ fn read_dynamic(start: Value, signed: bool, requests: &[Value], regions: &Region
         signed,
         within: None,
         body: None,
-        handout: Handout::Requests(Requests { first, last, calls }),
+        handout: Handout::Requests(Requests { first, last, is_dynamic, calls }),
     })
 }
 

@@ -9,8 +9,11 @@ use crate::flang_locals::retype_numbers;
 use crate::team_object::{self, is_replicable, is_team_object};
 use crate::{Effects, Globalized, Kernel, Marker, Program, Regions};
 use ompforge_abi::Configuration;
-use ompforge_llvm::{Builder, Function, Op, Uses, Value};
+use ompforge_llvm::{Builder, Diagnostic, Function, Location, Op, Uses, Value};
 use ompforge_plan::{Card, cost};
+
+/// Its kind, place, id and text.
+pub type Remark = (Diagnostic, Location, &'static str, String);
 
 pub struct Draft<'a> {
     pub program: &'a Program,
@@ -22,6 +25,8 @@ pub struct Draft<'a> {
     pub shut_down: Option<Function>,
     /// The runtime function that opened the kernel's parallel regions, if it has any.
     pub fork: Option<Function>,
+    /// About what flattening has rewritten.
+    pub remarks: Vec<Remark>,
     written_parameters: Vec<usize>,
     committed: bool,
     has_own_locals: bool,
@@ -42,6 +47,7 @@ impl<'a> Draft<'a> {
             start_up: None,
             shut_down: None,
             fork: None,
+            remarks: Vec::new(),
             written_parameters: Vec::new(),
             committed: false,
             has_own_locals: is_flangs
@@ -50,6 +56,14 @@ impl<'a> Draft<'a> {
         };
         function.with_op(Op::Alloca).into_iter().for_each(|object| draft.give_to_team(object));
         draft
+    }
+
+    pub(super) fn made(&mut self, id: &'static str, at: Value, text: impl Into<String>) {
+        self.remarks.push((Diagnostic::Made, Location::of(at), id, text.into()));
+    }
+
+    pub(super) fn missed(&mut self, id: &'static str, at: Value, text: String) {
+        self.remarks.push((Diagnostic::Missed, Location::of(at), id, text));
     }
 
     /// For a local of a sequential part.

@@ -5,7 +5,7 @@
 //! which can show further calls that are worth opening, and so on. Within a round, sequential calls come
 //! first, since the locals that they bring are the team's and those of the others are a thread's.
 
-use super::{Draft, indirect};
+use super::{Draft, allocators, indirect, scans, taskloops, thread_counts};
 use crate::flang;
 use crate::runtime;
 use crate::team_object::is_team_object;
@@ -30,6 +30,12 @@ pub fn flatten<'a>(program: &'a Program, kernel: &'a Kernel, card: &'a Card) -> 
         }
         pointer_depth += usize::from(wanted.iter().any(|&call| leads_to_more_pointers(&draft, call)));
         if wanted.is_empty() && is_simplified {
+            if taskloops::share_taskloops(&mut draft, &regions) {
+                is_simplified = false;
+                continue;
+            }
+            scans::place_tiles(&mut draft, &regions)?;
+            let regions = settle_routines(&mut draft, regions);
             let regions = settle_flangs_forms(&mut draft, regions)?;
             return check_remaining_calls(&draft, &regions).map(|()| draft);
         }
@@ -44,6 +50,17 @@ pub fn flatten<'a>(program: &'a Program, kernel: &'a Kernel, card: &'a Card) -> 
             return Err(Obstacle::TooLarge(limits.most_growth).at(kernel.function.value()));
         }
     }
+}
+
+/// The API's routines whose meaning depends on the nesting level, and on the calls around them.
+fn settle_routines(draft: &mut Draft, regions: Regions) -> Regions {
+    if !(thread_counts::follow_thread_counts(draft, &regions)
+        | allocators::place_allocations(draft, &regions))
+    {
+        return regions;
+    }
+    draft.simplify();
+    Regions::of(draft.function)
 }
 
 /// These can be read only once the structures are gone in which flang hands variables from function to function.
@@ -124,13 +141,16 @@ fn leads_to_more_pointers(draft: &Draft, call: Value) -> bool {
 fn calls_to_open(draft: &Draft, regions: &Regions, mut room: usize) -> Vec<Value> {
     let optional = if room > 0 { calls_taking_watched_objects(draft, regions) } else { HashSet::new() };
     let wanted = |&call: &Value| match call.callee() {
-        _ if !call.has_op(Op::Call) => false,
+        _ if !call.has_op(Op::Call) || taskloops::is_undecided(call) => false,
         None => targets(draft, call).is_some(),
         Some(callee) if runtime::lowering_of_function(callee).is_some() => {
             runtime::lowering(call).is_some_and(Lowering::calls_back)
         }
         Some(callee) => {
-            let needed = draft.program.effects(call).intersects(Effects::RUNTIME | Effects::INDIRECT);
+            let needed = draft
+                .program
+                .effects(call)
+                .intersects(Effects::RUNTIME | Effects::INDIRECT | Effects::WORTH_INLINING);
             let useful = !needed && room > 0 && optional.contains(&call) && !must_stay_apart(callee);
             if useful {
                 room = room.saturating_sub(callee.instructions().len());
@@ -219,7 +239,9 @@ fn open_region(draft: &mut Draft, fork: Fork, nested: bool) -> Result<Value, Ref
         call = Some(call_body(&b));
         Marker::Leave.get(&b).split_before();
     } else {
-        b.if_then(Marker::Enter.call(&b, &[width(&b, &fork)]), |b| call = Some(call_body(b)));
+        let enter = Marker::Enter.call(&b, &[width(&b, &fork)]);
+        enter.set_tag(thread_counts::NAMES_THREADS, fork.threads.as_int() != Some(-1));
+        b.if_then(enter, |b| call = Some(call_body(b)));
         Marker::Leave.get(&b);
     }
     fork.captures.iter().for_each(|store| store.erase());
@@ -274,7 +296,8 @@ fn check_remaining_calls(draft: &Draft, regions: &Regions) -> Result<(), Refusal
                 "a variable-length array may be seen by other threads; give it a constant size",
             ),
             Some(Lowering::UnknownSignature) => Obstacle::unknown_shape("a call of the runtime"),
-            Some(Lowering::Unsupported | Lowering::KernelStart | Lowering::Fork) => {
+            Some(Lowering::Task(_)) => Obstacle::Task,
+            Some(Lowering::Unsupported | Lowering::KernelStart | Lowering::Fork | Lowering::SetThreads) => {
                 Obstacle::UnsupportedRuntimeCall(runtime::real_callee(call).name())
             }
             Some(Lowering::Construct(Construct::EnterCritical))

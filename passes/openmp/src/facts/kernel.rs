@@ -2,8 +2,8 @@
 
 use super::carried::Carriers;
 use super::census::Census;
-use super::strides;
 use super::weight::{Scale, is_math};
+use super::{balance, strides};
 use crate::{
     Body, Effects, Globalized, Handout, Model, Region, Row, Schedule, Workshare, is_team_object,
     of_arguments_alone, runtime,
@@ -103,6 +103,7 @@ fn of_loop(it: &Workshare, reader: &mut BodyReader) -> facts::Loop {
             .active_region()
             .is_some_and(|region| quantity(region.width()) != Quantity::Varying),
         body: it.body.as_ref().map(|body| reader.read(it, body)),
+        balance: balance::of_loop(reader.model, it, &mut reader.scale),
     }
 }
 
@@ -172,7 +173,7 @@ fn carried_by_threads(model: &Model, carriers: &Carriers) -> Option<Carried> {
         Some(
             Lowering::Loop(LoopCall::Static { .. })
             | Lowering::Reduce { .. }
-            | Lowering::Construct(Construct::Barrier),
+            | Lowering::Construct(Construct::Barrier | Construct::Scan),
         ) => true,
         Some(_) => false,
         None => !writes(model, each),

@@ -1,5 +1,6 @@
 //! Describes a draft to the plan, as plain data. Each fact takes one walk over the kernel, or over one loop.
 
+mod balance;
 mod carried;
 mod census;
 mod copies;

@@ -2,7 +2,7 @@
 
 use super::{bodies, records};
 use crate::Card;
-use crate::facts::{Among, Carried, Kernel, Loop, Quantity, Schedule};
+use crate::facts::{Among, Balance, Carried, Kernel, Loop, Quantity, Schedule};
 use crate::freedom::{self, Combined, Denial, MayFuse};
 use crate::plan::{Dealing, Missed, Strategy, Unfused};
 use ompforge_abi::Observes;
@@ -16,6 +16,18 @@ pub fn choose(kernel: &Kernel, card: &Card) -> (Vec<Strategy>, Vec<(usize, Misse
     // Neighbouring iterations tend to update the same element, which a thread can then keep in a register.
     let wants_neighbours = records::has_long_arrays(kernel, card);
     let mut missed = Vec::new();
+    for (index, it) in kernel.loops.iter().enumerate() {
+        // Iterations of like length are balanced by dealing them in turn, unless a thread can wait for another's.
+        let is_wanted =
+            |balance: &Balance| balance.may_be_uneven || kernel.observes.contains(Observes::PROGRESS);
+        match (it.balance.filter(is_wanted), freedom::to_balance(kernel, it)) {
+            (Some(_), Some(permission)) => strategies[index] = Strategy::Balanced(permission),
+            (Some(balance), None) => {
+                missed.push((index, Missed::NotBalanced { for_reduction: balance.reduces_inexactly }))
+            }
+            (None, _) => {}
+        }
+    }
     for (index, (outer, inner)) in kernel.loops.iter().zip(&inner_loops).enumerate() {
         let construct = Combined { outer, inner };
         if let Some(permission) = freedom::to_fuse(construct).filter(|_| !wants_neighbours) {

@@ -27,7 +27,15 @@ pub fn light_loop(among: Among, schedule: Schedule) -> Loop {
         ..Body::default()
     };
     let has_fixed_width = among == Among::Threads;
-    Loop { among, schedule, last: Quantity::Argument, within: None, has_fixed_width, body: Some(body) }
+    Loop {
+        among,
+        schedule,
+        last: Quantity::Argument,
+        within: None,
+        has_fixed_width,
+        body: Some(body),
+        balance: None,
+    }
 }
 
 fn kernel(mode: Mode, loops: Vec<Loop>) -> Kernel {
