@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use crate::results::{CUDA, Outcome, Results, llvm_version};
 
 const TIMEOUT_STATUS: i32 = 124;
+/// Programs whose names start alike, and which are compared with each other.
+const WITHOUT_TWIN: [&str; 5] = ["naive_", "triangle", "bins", "rows", "taskloop"];
 
 #[derive(clap::Args)]
 pub struct Plan {
@@ -78,8 +80,7 @@ impl Runner<'_> {
         outputs: &mut BTreeMap<PathBuf, Output>,
     ) -> Result<Option<Outcome>> {
         let name = match side {
-            // These are compared with each other.
-            CUDA if workload.starts_with("naive_") => return Ok(None),
+            CUDA if WITHOUT_TWIN.iter().any(|start| workload.starts_with(start)) => return Ok(None),
             CUDA if workload.starts_with("histogram_") => "histograms",
             CUDA => "twins",
             _ => workload,

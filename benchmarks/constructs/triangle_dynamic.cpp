@@ -1,0 +1,3 @@
+#define SCHEDULE dynamic
+#define NAME "triangle_dynamic"
+#include "triangle.cpp"
