@@ -43,12 +43,16 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     check(&draft, Progress::LoopsLowered, rewrite.frame.len(), options)?;
 
     let copies = Copies::read(&draft)?;
-    let reductions = cost::plan_reductions(&facts::of_copies(&copies), &configuration, card, settings);
+    let of_copies = facts::of_copies(&copies);
+    let reductions = cost::plan_reductions(&of_copies, &configuration, card, settings);
     let reductions = reductions.map_err(|RecordTooLarge(index)| {
         let why = "has over 4096 bytes of items that are not arrays; reduce arrays instead";
         Obstacle::Reduction(why).at(copies.reductions[index].call)
     })?;
-    reduce::emit(rewrite, &copies, &reductions, &plan.launch)?;
+    // Where scratch memory is laid out by the number of teams, helpers would not find it.
+    let spare_blocks = plan.launch.may_drop_teams.filter(|_| !ScratchMemory::GROWS_WITH_TEAMS);
+    let helped = spare_blocks.map(|drop| cost::choose_helped(&of_copies, &reductions.arrays, drop, card));
+    reduce::emit(rewrite, &copies, &reductions, &helped.unwrap_or_default(), &plan.launch)?;
     draft.simplify();
     check(&draft, Progress::ReductionsLowered, rewrite.frame.len(), options)?;
 

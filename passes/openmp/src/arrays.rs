@@ -4,7 +4,9 @@
 
 use crate::clang::is_enclosure;
 use crate::combiner::element_combiner;
-use crate::{Draft, Effects, ElementLoop, Item, Obstacle, Operator, Reduction, Refusal, Region, Update};
+use crate::{
+    ConstantStart, Draft, Effects, ElementLoop, Item, Obstacle, Operator, Reduction, Refusal, Region, Update,
+};
 use ompforge_llvm::{Block, Dominators, Expression, Function, Op, Uses, Value, reachable};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -26,6 +28,7 @@ pub struct Array {
     /// The stores that fill a team's copy, if every thread of the reduction's region runs them, as with flang.
     pub filled_by_all: Vec<Value>,
     pub updates: Option<Updates>,
+    pub constant_start: Option<ConstantStart>,
 }
 
 /// All that the program does with a copy.
@@ -51,7 +54,7 @@ impl Array {
 pub(crate) struct ArrayReader<'a> {
     draft: &'a Draft<'a>,
     dominators: &'a Dominators,
-    /// By the object that they read from its start, or else fill from its start.
+    /// By the objects that they walk through from the start.
     loops: OnceCell<HashMap<Value, Vec<ElementLoop>>>,
     /// The arrays read so far, by what they are folded into.
     folded_into: HashMap<Value, Vec<usize>>,
@@ -70,7 +73,10 @@ impl<'a> ArrayReader<'a> {
         // A large structure looks like an array of bytes once clang has globalized it.
         let Some(combiner) = element_combiner(reduction, &item) else { return Ok(()) };
         let unknown = || Obstacle::unknown_shape("an array reduction").at(reduction.call);
-        let folds_copy = |each: &&ElementLoop| each.source.is_some() && reduction.combines(each.target);
+        let folds_copy = |each: &&ElementLoop| {
+            let reads_item = |source| each.start(source).underlying_object() == item.object;
+            each.source.is_some_and(reads_item) && reduction.combines(each.target)
+        };
         let combination = self.loops_over(item).iter().find(folds_copy).ok_or_else(unknown)?.clone();
         let start = combination.start(combination.target);
         let readers = self.readers.entry(start.underlying_object()).or_insert_with_key(|&outer| {
@@ -88,6 +94,7 @@ impl<'a> ArrayReader<'a> {
             outer_is_read: readers.iter().any(|&each| !reduction.combines(each)),
             filled_by_all: Vec::new(),
             updates: None,
+            constant_start: self.constant_start(item),
         };
         if reduction.across_teams && !is_enclosure(array.region.enter) {
             array.filled_by_all = self.first_filling(item, &Uses::of(item.object)).ok_or_else(unknown)?.1;
@@ -98,13 +105,25 @@ impl<'a> ArrayReader<'a> {
         Ok(())
     }
 
+    fn constant_start(&self, item: Item) -> Option<ConstantStart> {
+        let uses = Uses::of(item.object);
+        let is_filled = |each: &&ElementLoop| each.start(each.target).underlying_object() == item.object;
+        let comes_first = |each: &&ElementLoop| {
+            uses.accesses()
+                .chain(uses.calls.iter().copied())
+                .all(|access| self.precedes(each, access.block()))
+        };
+        ConstantStart::read(self.loops_over(item).iter().filter(is_filled).find(comes_first)?)
+    }
+
     fn loops_over(&self, item: Item) -> &[ElementLoop] {
         let index = || {
             let mut by_object: HashMap<Value, Vec<ElementLoop>> = HashMap::new();
             for each in ElementLoop::all(self.draft.function, self.dominators) {
-                let start = each.start(each.source.unwrap_or(each.target));
-                if let (object, 0) = self.draft.function.module().base_and_offset(start) {
-                    by_object.entry(object).or_default().push(each);
+                for pointer in each.source.into_iter().chain([each.target]) {
+                    if let (object, 0) = self.draft.function.module().base_and_offset(each.start(pointer)) {
+                        by_object.entry(object).or_default().push(each.clone());
+                    }
                 }
             }
             by_object

@@ -10,10 +10,12 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod chore;
 mod clang;
 pub mod collapse;
 mod combiner;
 mod constant_copies;
+mod constant_start;
 mod copies;
 mod draft;
 mod effects;
@@ -41,9 +43,11 @@ mod update;
 mod workshare;
 
 pub use arrays::{Array, Updates};
+pub use chore::Chore;
 pub use clang::{ElementLoop, Fork, Item, Reduction, Task, Taskloop, combiner_of};
 pub use combiner::combiner_without;
 pub use constant_copies::ConstantCopy;
+pub use constant_start::ConstantStart;
 pub use copies::Copies;
 pub use draft::{Draft, Progress, Remark, flatten, verify};
 pub use effects::Effects;

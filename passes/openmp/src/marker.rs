@@ -30,18 +30,33 @@ pub enum Marker {
     MostThreads,
     /// Precedes a loop that the draft has built. Takes who shares it and its last iteration; gives its length.
     Trips,
+    /// Whether other blocks fill and fold a private array. See [`crate::Chore`].
+    Helped,
 }
 
 use Marker::*;
 
 impl Marker {
-    const ALL: [Marker; 12] =
-        [Thread, Size, Team, Teams, Memory, Barrier, Enter, Leave, Pin, PreferSmallTeams, MostThreads, Trips];
+    const ALL: [Marker; 13] = [
+        Thread,
+        Size,
+        Team,
+        Teams,
+        Memory,
+        Barrier,
+        Enter,
+        Leave,
+        Pin,
+        PreferSmallTeams,
+        MostThreads,
+        Trips,
+        Helped,
+    ];
 
     fn name(self) -> &'static str {
         [
             "thread", "size", "team", "teams", "memory", "barrier", "enter", "leave", "pin", "prefer",
-            "most", "trips",
+            "most", "trips", "helped",
         ][self as usize]
     }
 
@@ -85,6 +100,7 @@ impl Marker {
         let (result, flags) = match self {
             Thread | Size | Team | Teams => (module.int(32), PURE),
             Memory => (module.pointer(0), PURE),
+            Helped => (module.int(1), PURE),
             Trips => (module.int(64), FIXED),
             Enter => (module.int(1), FIXED),
             Barrier | Leave | Pin | PreferSmallTeams | MostThreads => (module.void(), FIXED),

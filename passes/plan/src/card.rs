@@ -133,6 +133,10 @@ pub struct ReductionTuning {
     pub merging_teams: u32,
     /// Each team that takes its turn adds to the time.
     pub teams_in_turn: u32,
+    /// Helpers share out an array's elements, so a shorter one would keep few of them busy.
+    pub fewest_helped_elements: u64,
+    /// On either side of the teams. So many move memory about as fast as it goes.
+    pub most_helpers: u32,
     /// Shared memory for all of a kernel's team copies, and for one whose length is not constant.
     pub team_copies_bytes: u64,
     pub unknown_length_bytes: u64,
@@ -245,6 +249,8 @@ const NVIDIA: Card = Card {
         depositing_teams: 4096,
         merging_teams: 1024,
         teams_in_turn: 256,
+        fewest_helped_elements: 4096,
+        most_helpers: 512,
         team_copies_bytes: 32 << 10,
         unknown_length_bytes: 16 << 10,
         most_runs: 4,

@@ -190,6 +190,8 @@ pub struct Array {
     pub outer_is_read: bool,
     /// `None` if the program does anything but update it with the reduction's built-in operator.
     pub updates: Option<Updates>,
+    /// Whether it starts as constants once in each team, and the program does not look at what it is folded into.
+    pub stands_alone: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

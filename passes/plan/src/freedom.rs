@@ -55,6 +55,8 @@ permissions! {
     MayUseAtomics(());
     /// Those updates reach the outer copy before the region ends.
     MayUpdateEarly(());
+    /// Blocks that are no team fill this array's copies before any team starts, and fold them after the last.
+    MayLeaveToHelpers(usize);
     /// The parameters that take a total stay in host memory.
     MayUseMailbox(Totals);
     /// A local lies on a thread's own stack.
@@ -83,6 +85,12 @@ impl MayMakeWarpsTeams {
 
 impl MayShareRows {
     pub fn outer(self) -> usize {
+        self.0
+    }
+}
+
+impl MayLeaveToHelpers {
+    pub fn array(self) -> usize {
         self.0
     }
 }
@@ -351,6 +359,16 @@ pub fn to_update_early(
     outer: Option<MayUseAtomics>,
 ) -> Option<MayUpdateEarly> {
     (outer.is_some() || !copies.arrays[array].updates?.synchronize).then_some(MayUpdateEarly(()))
+}
+
+/// Nobody knows how many copies a reduction has, so one that no thread came to use does no harm. Only the end of
+/// `teams` promises a total, so a thread's copy can wait only if its team's does.
+pub fn to_leave_to_helpers(copies: &Copies, array: usize, drop: MayDropTeams) -> Option<MayLeaveToHelpers> {
+    let it = copies.arrays[array];
+    let is_teams = |array: usize| copies.reductions[copies.arrays[array].reduction].across_teams;
+    let outer_waits = |outer: usize| is_teams(outer) && to_leave_to_helpers(copies, outer, drop).is_some();
+    (it.stands_alone && (is_teams(array) || it.folds_into.is_some_and(outer_waits)))
+        .then_some(MayLeaveToHelpers(array))
 }
 
 /// The parameters must be touched once for each launch.

@@ -1,11 +1,13 @@
 //! Replaces a draft's markers by the hardware's registers, barriers and memory.
 
+mod helpers;
 mod runtime_state;
 mod scratch;
 mod teams;
 mod versions;
 
 use crate::team::{Frame, Rewrite, unrolling};
+use helpers::Helpers;
 use ompforge_gpu::SHARED_ADDRESS_SPACE;
 use ompforge_llvm::{Builder, Function, Op, Value};
 use ompforge_openmp::{Draft, LaunchCounter, Marker, Refusal};
@@ -72,11 +74,12 @@ impl Binder<'_> {
     /// Returns whether this version keeps the runtime's state.
     fn bind(&self, rewrite: &mut Rewrite, function: Function, shape: Shape) -> Result<bool, Refusal> {
         let (target, b, is_warp) = (rewrite.target, function.prologue(), matches!(shape, Shape::Warp(..)));
-        let mut teams = Teams::of(&b, target, self.binding, shape);
+        let helpers = Helpers::read(function, self.binding, &self.draft.card.reductions);
+        let mut teams = Teams::of(&b, target, self.binding, shape, helpers.is_some());
         if shape == Shape::Block(None) {
             teams.drop_idle_threads(function, &b)?;
         }
-        let in_scratch = scratch::place(rewrite, self.binding, &b, &mut teams)?;
+        let in_scratch = scratch::place(rewrite, self.binding, &b, &mut teams, helpers)?;
         unrolling::finish(function, is_warp.then_some(self.draft.card.loops.short_unrolling));
         let observers = Observers::find(self.draft, function);
         let team_in_block = if is_warp { b.udiv(target.thread_id(&b), teams.size) } else { b.i32(0) };
@@ -105,7 +108,7 @@ impl Binder<'_> {
                     Shape::Thread => {}
                 },
                 Marker::Leave | Marker::PreferSmallTeams | Marker::MostThreads => {}
-                Marker::Pin | Marker::Trips => unreachable!("the verifier has seen none"),
+                Marker::Pin | Marker::Trips | Marker::Helped => unreachable!("none is left"),
             }
         }
         let keeps_state =

@@ -3,6 +3,7 @@
 //! The memory has a fixed size, so large slots mean fewer threads in a team and fewer teams at a
 //! time. Where the program named its teams, they all run, each waiting for its part to be free.
 
+use super::helpers::{Helpers, Layout};
 use super::teams::Teams;
 use crate::team::{Frame, Rewrite, ScratchMemory, Share};
 use ompforge_abi::ALLOCATION_ALIGNMENT;
@@ -27,6 +28,7 @@ pub fn place(
     binding: &Binding,
     b: &Builder,
     teams: &mut Teams,
+    helpers: Option<Helpers>,
 ) -> Result<HashMap<usize, Value>, Refusal> {
     let Some(scratch @ Scratch { capacity, most_bytes, .. }) = binding.scratch else {
         return Ok(HashMap::new());
@@ -59,14 +61,27 @@ pub fn place(
     };
     let (for_team, for_thread, one) = (total(false), total(true), b.i64(1));
     let threads = b.udiv(b.saturating_sub(capacity, for_team), b.umax(for_thread, one));
-    teams.size = b.narrow(b.umin(b.widen(teams.size), b.umax(threads, one)));
-    b.return_if(b.ule(teams.size, teams.thread), |_| {});
+    teams.set_size(b, b.narrow(b.umin(b.widen(teams.size), b.umax(threads, one))));
 
     let team_bytes = b.add(for_team, b.mul(for_thread, b.widen(teams.size)));
     let at_once = b.narrow(b.umax(b.udiv(capacity, b.umax(team_bytes, one)), one));
-    let place = take_place(rewrite, scratch, b, teams, at_once);
-    let of_first_team = rewrite.scratch.part(b, scratch.offset, share, teams.count);
-    let (of_this_team, mut next) = (b.offset(of_first_team, b.mul(b.widen(place), team_bytes)), b.i64(0));
+    if scratch.may_drop_teams.is_some() {
+        teams.set_count(b, b.umin(teams.count, at_once));
+    }
+    let mut next = rewrite.scratch.part(b, scratch.offset, share, teams.count);
+    let starts = parts.iter().map(|part| {
+        let bytes =
+            if part.owner == Owner::Thread { b.mul(part.bytes, b.widen(teams.size)) } else { part.bytes };
+        let end = b.offset(next, bytes);
+        (part.slot, (std::mem::replace(&mut next, end), part.bytes))
+    });
+    let layout = Layout { slots: starts.collect(), team_bytes };
+    helpers.inspect(|helpers| helpers.split_off(rewrite, b, &layout, teams));
+    let place = if scratch.may_drop_teams.is_some() {
+        teams.team
+    } else {
+        wait_for_place(rewrite, b, teams, at_once)
+    };
 
     for (call, &too_large) in
         uses.into_iter().filter_map(|call| Some((call, left_out.get(&Frame::slot_of(call))?)))
@@ -74,12 +89,15 @@ pub fn place(
         Builder::before(call).if_then(too_large, |b| rewrite.target.stop(b, &message));
     }
     let addresses = parts.iter().map(|part| {
-        let bytes =
-            if part.owner == Owner::Thread { b.mul(part.bytes, b.widen(teams.size)) } else { part.bytes };
-        let base = if part.owner == Owner::Launch { of_first_team } else { of_this_team };
-        let address = b.offset(base, next);
-        next = b.add(next, bytes);
-        (part.slot, address)
+        let (first, _) = layout.slots[&part.slot];
+        (
+            part.slot,
+            if part.owner == Owner::Launch {
+                first
+            } else {
+                b.offset(first, b.mul(b.widen(place), team_bytes))
+            },
+        )
     });
     Ok(addresses.collect())
 }
@@ -149,12 +167,7 @@ fn size_of(b: &Builder, slot: &Slot, call: Value, dominators: &Dominators) -> Re
 }
 
 /// Which of the `at_once` parts of the memory this team uses.
-fn take_place(rewrite: &Rewrite, scratch: Scratch, b: &Builder, teams: &mut Teams, at_once: Value) -> Value {
-    if scratch.may_drop_teams.is_some() {
-        teams.count = b.umin(teams.count, at_once);
-        b.return_if(b.ule(teams.count, teams.team), |_| {});
-        return teams.team;
-    }
+fn wait_for_place(rewrite: &Rewrite, b: &Builder, teams: &Teams, at_once: Value) -> Value {
     let place = b.urem(teams.team, at_once);
     rewrite.wait_for(b, LaunchCounter::Finished, b.sub(teams.team, place));
     place

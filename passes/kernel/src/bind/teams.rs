@@ -10,30 +10,28 @@ pub struct Teams {
     pub size: Value,
     pub team: Value,
     pub count: Value,
+    /// Whether the threads and blocks that are no part of any team stay for now, as they may become helpers.
+    keeps_idle: bool,
 }
 
 impl Teams {
-    /// The threads and blocks that are no part of any team return here.
-    pub fn of(b: &Builder, target: Target, binding: &Binding, shape: Shape) -> Teams {
-        let (thread, team, mut count) = (target.thread_id(b), target.block_id(b), target.block_count(b));
+    pub fn of(b: &Builder, target: Target, binding: &Binding, shape: Shape, keeps_idle: bool) -> Teams {
+        let (thread, team, count) = (target.thread_id(b), target.block_id(b), target.block_count(b));
+        let mut teams = Teams { thread, size: b.i32(1), team, count, keeps_idle };
         if let Some(limit) = binding.team_limit {
-            count = b.umin(count, b.i32(limit.teams));
-            if let Some(resident) =
-                limit.resident_threads.and_then(|threads| target.resident_blocks(b, threads))
-            {
-                count = b.umin(count, resident);
-            }
-            b.return_if(b.ule(count, team), |_| {});
+            let limited = b.umin(count, b.i32(limit.teams));
+            let resident = limit.resident_threads.and_then(|threads| target.resident_blocks(b, threads));
+            teams.set_count(b, resident.map_or(limited, |resident| b.umin(limited, resident)));
         }
         match shape {
-            Shape::Block(None) => Teams { thread, size: target.block_size(b), team, count },
+            Shape::Block(None) => Teams { size: target.block_size(b), ..teams },
             Shape::Block(Some(size)) => {
                 b.intrinsic("llvm.assume", &[], &[b.ult(thread, b.i32(size))]);
-                Teams { thread, size: b.i32(size), team, count }
+                Teams { size: b.i32(size), ..teams }
             }
             Shape::Thread => {
-                b.return_if(b.not(b.is_zero(thread)), |_| {});
-                Teams { thread: b.i32(0), size: b.i32(1), team, count }
+                teams.dismiss(b, b.not(b.is_zero(thread)));
+                Teams { thread: b.i32(0), ..teams }
             }
             Shape::Warp(..) => {
                 let size = b.i32(target.warp_size);
@@ -41,12 +39,28 @@ impl Teams {
                 let warp = b.add(b.mul(b.widen(team), b.widen(warps)), b.widen(b.udiv(thread, size)));
                 if binding.configuration.names_teams() {
                     // The named number of teams fills the first few blocks.
-                    b.return_if(b.ule(b.widen(count), warp), |_| {});
+                    teams.dismiss(b, b.ule(b.widen(teams.count), warp));
                 } else {
-                    count = b.mul(count, warps);
+                    teams.count = b.mul(teams.count, warps);
                 }
-                Teams { thread: b.urem(thread, size), size, team: b.narrow(warp), count }
+                Teams { thread: b.urem(thread, size), size, team: b.narrow(warp), ..teams }
             }
+        }
+    }
+
+    pub fn set_count(&mut self, b: &Builder, count: Value) {
+        self.count = count;
+        self.dismiss(b, b.ule(count, self.team));
+    }
+
+    pub fn set_size(&mut self, b: &Builder, size: Value) {
+        self.size = size;
+        self.dismiss(b, b.ule(size, self.thread));
+    }
+
+    fn dismiss(&self, b: &Builder, is_idle: Value) {
+        if !self.keeps_idle {
+            b.return_if(is_idle, |_| {});
         }
     }
 
@@ -55,8 +69,7 @@ impl Teams {
         let request = Expression::of_arguments(call.operand(0));
         let request =
             request.ok_or_else(|| Obstacle::unknown_shape("a num_threads clause").at(call))?.build(b);
-        self.size = b.select(b.is_zero(request), self.size, b.umin(request, self.size));
-        b.return_if(b.ule(self.size, self.thread), |_| {});
+        self.set_size(b, b.select(b.is_zero(request), self.size, b.umin(request, self.size)));
         Ok(())
     }
 }

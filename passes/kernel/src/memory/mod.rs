@@ -11,7 +11,7 @@ pub use outside_drafts::{hold_llvm_to_budget, keep_unseen_locals_on_stack};
 use crate::team::{Rewrite, accumulates, first_use, move_to_slot};
 use ompforge_llvm::{Function, Op, Value};
 use ompforge_openmp::Refusal;
-use ompforge_plan::facts::Owner;
+use ompforge_plan::facts::{Home, Owner};
 use ompforge_plan::plan::Placement;
 
 pub fn emit(rewrite: &mut Rewrite, locals: &[Value], placement: &Placement) -> Result<(), Refusal> {
@@ -30,7 +30,7 @@ pub fn emit(rewrite: &mut Rewrite, locals: &[Value], placement: &Placement) -> R
                 format!("team variable takes {bytes} bytes of team memory{others}"),
             );
         }
-        move_to_slot(rewrite, &group, Owner::Team)?;
+        move_to_slot(rewrite, &group, Owner::Team, Home::Either)?;
     }
     for object in placement.of_threads.iter().map(|&index| locals[index]) {
         rewrite.made(
@@ -38,7 +38,7 @@ pub fn emit(rewrite: &mut Rewrite, locals: &[Value], placement: &Placement) -> R
             first_use(object),
             "local variable gets a place for each thread in team memory",
         );
-        move_to_slot(rewrite, &[object], Owner::Thread)?;
+        move_to_slot(rewrite, &[object], Owner::Thread, Home::Either)?;
     }
     fix_stack_frame(rewrite.function);
     Ok(())

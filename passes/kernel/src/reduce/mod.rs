@@ -13,6 +13,7 @@ mod record;
 use crate::team::Rewrite;
 use ompforge_llvm::Builder;
 use ompforge_openmp::{Copies, Item, Marker, Refusal};
+use ompforge_plan::freedom::MayLeaveToHelpers;
 use ompforge_plan::plan::{Launch, Reductions};
 use record::Record;
 
@@ -20,6 +21,7 @@ pub fn emit(
     rewrite: &mut Rewrite,
     copies: &Copies,
     plan: &Reductions,
+    helped: &[MayLeaveToHelpers],
     launch: &Launch,
 ) -> Result<(), Refusal> {
     let mut arrays: Vec<Vec<Item>> = vec![Vec::new(); copies.reductions.len()];
@@ -32,7 +34,7 @@ pub fn emit(
         let text = "the total goes straight to host memory, unless its variable is on the device already";
         rewrite.made("OF126", copies.reductions[mailbox.reduction()].call, text);
     }
-    arrays::emit(rewrite, &copies.arrays, &plan.arrays)?;
+    arrays::emit(rewrite, &copies.arrays, &plan.arrays, helped)?;
     for ((reduction, record), deposits) in copies.reductions.iter().zip(records).zip(&plan.deposits) {
         let b = Builder::before(reduction.call);
         let region = reduction.place.active_region().expect("a reduction among several threads");

@@ -13,7 +13,12 @@ pub fn first_use(object: Value) -> Value {
 }
 
 /// Replaces allocas by one slot, which they share. Only a single one may vary in size.
-pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> Result<(), Refusal> {
+pub fn move_to_slot(
+    rewrite: &mut Rewrite,
+    objects: &[Value],
+    owner: Owner,
+    home: Home,
+) -> Result<(), Refusal> {
     let sizes: Option<Vec<u64>> = objects.iter().map(|object| object.allocated_bytes()).collect();
     let (first, for_each_thread) = (objects[0], owner == Owner::Thread);
     if sizes.is_none() && accumulates(first) {
@@ -21,7 +26,7 @@ pub fn move_to_slot(rewrite: &mut Rewrite, objects: &[Value], owner: Owner) -> R
     }
     let least_alignment = if for_each_thread { ALLOCATION_ALIGNMENT } else { 1 };
     let slot = Slot {
-        home: Home::Either,
+        home,
         bytes: sizes.and_then(|sizes| sizes.into_iter().max()),
         alignment: objects.iter().map(|object| object.alignment()).fold(least_alignment, u32::max),
         owner,

@@ -1,6 +1,6 @@
 //! The loops in which clang initializes or combines a reduction array, one element at a time.
 
-use ompforge_llvm::{Builder, Dominators, Function, IntPredicate, Loop, Op, Type, Value};
+use ompforge_llvm::{Block, Builder, Dominators, Function, IntPredicate, Loop, Op, Type, Value};
 
 #[derive(Clone)]
 pub struct ElementLoop {
@@ -80,13 +80,23 @@ impl ElementLoop {
     /// Makes control skip the loop, whose blocks stay until unreachable ones are removed.
     /// Returns the jump that takes its place.
     pub fn skip(&self) -> Value {
+        let (before, after) = self.set_apart();
+        before.redirect(self.shape.header, after);
+        before.terminator()
+    }
+
+    pub fn skip_unless(&self, condition: Value) {
+        let (before, after) = self.set_apart();
+        before.skip_unless(condition, after);
+    }
+
+    /// New blocks on the way in and on the way out.
+    fn set_apart(&self) -> (Block, Block) {
         let (latch, exit) = self.shape.exits()[0];
         let after = latch.split_edge(exit);
         let header = self.shape.header;
         let entering =
             header.predecessors().into_iter().find(|&from| !self.shape.contains(from)).expect("a way in");
-        let before = entering.split_edge(header);
-        before.redirect(header, after);
-        before.terminator()
+        (entering.split_edge(header), after)
     }
 }

@@ -1,7 +1,7 @@
 //! The facts that decide where a reduction's copies and its total lie.
 
 use crate::runtime::ABI;
-use crate::{Array, Copies, Effects};
+use crate::{Array, Copies, Effects, of_arguments_alone};
 use ompforge_llvm::{Block, Uses, Value, reachable};
 use ompforge_plan::facts;
 use std::collections::HashMap;
@@ -17,6 +17,11 @@ pub fn of_copies(copies: &Copies) -> facts::Copies {
         outer_is_read: array.outer_is_read,
         updates: (array.updates.as_ref())
             .map(|it| facts::Updates { round: it.operator.rounds(it.identity), synchronize: it.synchronize }),
+        stands_alone: stands_alone(
+            copies,
+            array,
+            numbers.get(&array.outer_object()).map(|&outer| &copies.arrays[outer]),
+        ),
     };
     let is_unknown =
         |call: Value| draft.program.effects(call).intersects(Effects::UNKNOWN | Effects::INDIRECT);
@@ -27,6 +32,27 @@ pub fn of_copies(copies: &Copies) -> facts::Copies {
         may_use_dynamic_memory: draft.program.uses_dynamic_memory()
             || draft.function.calls().into_iter().any(is_unknown),
     }
+}
+
+fn stands_alone(copies: &Copies, array: &Array, outer: Option<&Array>) -> bool {
+    let Some(start) = &array.constant_start else { return false };
+    let (first, entering) = (array.combination.start(array.combination.target), start.filling.shape.entering);
+    let is_once = !reachable(entering.successors(), Block::successors).contains(&entering);
+    let is_only_folded_into = |outer: &Array| {
+        let Some(outers) = outer.constant_start.as_ref().filter(|outers| outers.is_like(start)) else {
+            return false;
+        };
+        let (uses, loops) =
+            (Uses::of(outer.item.object), [&outers.filling, &array.combination, &outer.combination]);
+        first.module().base_and_offset(first) == (outer.item.object, 0)
+            && !uses.mixed
+            && uses
+                .accesses()
+                .chain(uses.calls.iter().copied())
+                .all(|each| loops.iter().any(|it| it.shape.defines(each)))
+            && uses.escapes.iter().all(|&store| copies.reductions[outer.reduction].lists(&outer.item, store))
+    };
+    is_once && outer.map_or_else(|| of_arguments_alone(first).is_some(), is_only_folded_into)
 }
 
 fn totals(copies: &Copies) -> Option<facts::Totals> {

@@ -19,5 +19,5 @@ pub use guards::guard_whole;
 pub use kernel::plan_kernel;
 pub use locals::{is_worth_replicating, place_locals, split_at_budget};
 pub use records::is_long;
-pub use reductions::{RecordTooLarge, plan_reductions};
+pub use reductions::{RecordTooLarge, choose_helped, plan_reductions};
 pub use registers::{revise_registers, with_registers};

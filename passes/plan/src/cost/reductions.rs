@@ -3,7 +3,7 @@
 use super::records;
 use crate::Card;
 use crate::facts::{Copies, Item};
-use crate::freedom::{self, MayUseMailbox};
+use crate::freedom::{self, MayDropTeams, MayLeaveToHelpers, MayUseMailbox};
 use crate::plan::{ArrayStrategy, Deposits, Reductions, Settings};
 use ompforge_abi::{Advice, Configuration};
 use std::collections::HashSet;
@@ -78,6 +78,32 @@ fn choose_for_arrays(copies: &Copies, card: &Card, settings: Settings) -> Vec<Ar
     let mut strategies: Vec<ArrayStrategy> = (0..copies.arrays.len()).rev().map(choose).collect();
     strategies.reverse();
     strategies
+}
+
+/// The private copies that helpers take on. Teams cannot take turns among them, so it is all teams' copies or none.
+pub fn choose_helped(
+    copies: &Copies,
+    strategies: &[ArrayStrategy],
+    drop: MayDropTeams,
+    card: &Card,
+) -> Vec<MayLeaveToHelpers> {
+    let ask = |index: usize| freedom::to_leave_to_helpers(copies, index, drop);
+    let is_teams = |index: &usize| matches!(strategies[*index], ArrayStrategy::TeamCopies { .. });
+    let may_be_long = |index: usize| {
+        let item = copies.reductions[copies.arrays[index].reduction].items[copies.arrays[index].item];
+        item.bytes
+            .zip(item.element_bytes)
+            .is_none_or(|(all, each)| all >= each * card.reductions.fewest_helped_elements)
+    };
+    let of_teams = (0..strategies.len()).filter(is_teams);
+    if !(of_teams.clone().any(may_be_long) && of_teams.clone().all(|index| ask(index).is_some())) {
+        return Vec::new();
+    }
+    let is_threads = |index: &usize| {
+        strategies[*index] == ArrayStrategy::ThreadCopies
+            && copies.arrays[*index].folds_into.as_ref().is_some_and(is_teams)
+    };
+    (0..strategies.len()).filter(is_threads).chain(of_teams).filter_map(ask).collect()
 }
 
 fn mailbox(copies: &Copies, configuration: &Configuration, card: &Card) -> Option<MayUseMailbox> {

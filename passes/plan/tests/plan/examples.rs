@@ -97,8 +97,14 @@ pub fn requested(identity: usize, value: Quantity) -> Region {
 pub fn histogram() -> Copies {
     let items = vec![Item { bytes: Some(800), element_bytes: Some(8), has_computed_length: false }];
     let updates = Some(Updates { round: true, synchronize: false });
-    let array =
-        |reduction, folds_into| Array { reduction, item: 0, folds_into, outer_is_read: false, updates };
+    let array = |reduction, folds_into| Array {
+        reduction,
+        item: 0,
+        folds_into,
+        outer_is_read: false,
+        updates,
+        stands_alone: true,
+    };
     Copies {
         reductions: [false, true].map(|across_teams| Reduction { across_teams, items: items.clone() }).into(),
         arrays: vec![array(0, Some(1)), array(1, None)],

@@ -6,16 +6,24 @@
 
 mod atomic;
 mod elements;
+mod folder;
 mod private;
 
 use crate::team::{Rewrite, move_to_slot};
 use atomic::{Atomics, Replacements};
-use ompforge_llvm::Builder;
+use ompforge_llvm::{Builder, Value};
 use ompforge_openmp::{Array, Refusal};
-use ompforge_plan::facts::Owner;
+use ompforge_plan::facts::{Home, Owner};
+use ompforge_plan::freedom::MayLeaveToHelpers;
 use ompforge_plan::plan::ArrayStrategy::{self, *};
+use std::collections::HashMap;
 
-pub fn emit(rewrite: &mut Rewrite, arrays: &[Array], strategies: &[ArrayStrategy]) -> Result<(), Refusal> {
+pub fn emit(
+    rewrite: &mut Rewrite,
+    arrays: &[Array],
+    strategies: &[ArrayStrategy],
+    helped: &[MayLeaveToHelpers],
+) -> Result<(), Refusal> {
     let planned = || arrays.iter().zip(strategies.iter().copied());
     // Skipping a loop needs its blocks as they were read.
     let atomics: Vec<Option<Atomics>> = planned()
@@ -24,19 +32,31 @@ pub fn emit(rewrite: &mut Rewrite, arrays: &[Array], strategies: &[ArrayStrategy
                 .then(|| Atomics::skip_start(array, rewrite.target))
         })
         .collect();
+    let offer = |&permission: &MayLeaveToHelpers| {
+        let array = &arrays[permission.array()];
+        (array.item.object, private::offer(rewrite, array, permission))
+    };
+    let left_to_team: HashMap<Value, Value> = helped.iter().map(offer).collect();
     arrays.iter().for_each(|array| _ = array.combination.skip());
     let mut gone = Replacements::default();
     for ((array, strategy), atomics) in planned().zip(atomics).rev() {
         let atomics = || atomics.expect("its start was skipped");
+        let unless_helped = |fold: &mut dyn FnMut(&Builder)| match left_to_team.get(&array.item.object) {
+            Some(&is_left) => Builder::before(array.call).if_then(is_left, fold),
+            None => fold(&Builder::before(array.call)),
+        };
         match strategy {
             ThreadAtomics { early, runs, .. } => atomics().in_threads(rewrite, early.is_some(), runs, &gone),
             TeamAtomics { shared_bytes, .. } => atomics().in_team(rewrite, shared_bytes, &mut gone),
-            ThreadCopies => private::fold_threads(rewrite, array),
-            TeamCopies { through_total } => private::fold_teams(rewrite, array, through_total),
+            ThreadCopies => unless_helped(&mut |b| private::fold_threads(rewrite, b, array)),
+            TeamCopies { through_total } => {
+                unless_helped(&mut |b| private::fold_teams(rewrite, b, array, through_total))
+            }
         }
     }
     planned().try_for_each(|(array, strategy)| {
         let object = array.item.object;
+        let home = if left_to_team.contains_key(&object) { Home::Scratch } else { Home::Either };
         match strategy {
             // Only tests for an empty array, and addresses that nothing reads, are left.
             ThreadAtomics { .. } | TeamAtomics { .. } => {
@@ -44,8 +64,8 @@ pub fn emit(rewrite: &mut Rewrite, arrays: &[Array], strategies: &[ArrayStrategy
                 Ok(())
             }
             // The region's other threads must be able to read it.
-            ThreadCopies => move_to_slot(rewrite, &[object], Owner::Thread),
-            TeamCopies { .. } => move_to_slot(rewrite, &[object], Owner::Team),
+            ThreadCopies => move_to_slot(rewrite, &[object], Owner::Thread, home),
+            TeamCopies { .. } => move_to_slot(rewrite, &[object], Owner::Team, home),
         }
     })
 }
