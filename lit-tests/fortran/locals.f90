@@ -1,6 +1,6 @@
 ! Who shares the locals of a target region.
-! RUN: %sim-run-rewritten 5 sm_90,gfx90a %s
-! RUN: %sim-run-rewritten 5 sm_90 %s -O0
+! RUN: %sim-run-rewritten 6 sm_90,gfx90a %s
+! RUN: %sim-run-rewritten 6 sm_90 %s -O0
 program locals
   implicit none
   integer, parameter :: n = 500
@@ -46,6 +46,19 @@ program locals
   end do
   !$omp end target teams
   if (sum(tickets) /= 100 * 15 + 9 * n) error stop 'two loops'
+
+  tickets = 0; kept = 0
+  !$omp target teams num_teams(1)
+  !$omp distribute parallel do
+  do i = 1, 100
+    if (i == 77) kept = 9
+  end do
+  !$omp distribute parallel do
+  do i = 1, n
+    tickets(i) = kept
+  end do
+  !$omp end target teams
+  if (any(tickets /= 9)) error stop 'two combined loops'
 
   ! A near miss: these iterations hand each other a value.
   next = 0; tickets = 0

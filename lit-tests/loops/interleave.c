@@ -3,7 +3,7 @@
 // RUN: %device-ir sm_90 %s | FileCheck %s
 // RUN: %device-ir gfx90a %s | FileCheck %s
 // RUN: %remarks sm_90 %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF150
-// RUN: %sim-run-rewritten 6 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 7 sm_90,gfx90a %s
 
 #include "../Inputs/expect.h"
 
@@ -45,6 +45,17 @@ void guarded(int n, int *bounds, int *from, int *to) {
   }
 }
 
+// Even if its address is known early.
+void padded(int n, int length, int *from, int *to) {
+  // REMARK: interleave.c:[[#@LINE+1]]:{{.*}} [OF150]
+  LOOP(num_teams(2) map(from[:length], to[:N]))
+  for (int i = 0; i < n; i++) {
+    int value = to[i];
+    if (i < length) value += from[i];
+    to[i] = value;
+  }
+}
+
 // One team's thread runs its iterations in order.
 void chain(int n, int teams, int *a) {
   // REMARK: interleave.c:[[#@LINE+1]]:{{.*}} [OF150]
@@ -82,6 +93,9 @@ int main(void) {
   for (int i = 0; i < N; i++) index[i] = i % 3 ? i : 1 << 28;
   guarded(N, index, numbers, picked);
   for (int i = 0; i < N; i++) EXPECT(picked[i] == (i % 3 ? i : 0)), picked[i] = 0;
+
+  padded(N, 3, numbers, picked);
+  for (int i = 0; i < N; i++) EXPECT(picked[i] == (i < 3 ? i : 0)), picked[i] = 0;
 
   chain(N - 8, 1, picked);
   for (int i = 0; i < N; i++) EXPECT(picked[i] == i / 8);

@@ -80,7 +80,7 @@ void in_order(int rows, int columns) {
 void in_safe_order(int rows, int columns) {
   ROWS(map(a, out)) {
     double sum = 0;
-    ROW(simd safelen(1)) sum += a[r * columns + c];
+    ROW(simd safelen(4)) sum += a[r * columns + c];
     out[r] += sum + 1;
   }
 }

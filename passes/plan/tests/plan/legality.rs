@@ -301,3 +301,29 @@ fn one_thread_runs_a_stretch_only_if_its_values_suit_all() {
     let stretch = Stretch { guards: 1, broadcast_bytes: 8, broadcasts_own_values: false };
     check(stretch, |it| freedom::to_guard_whole(it).is_some(), &[&|it| it.broadcasts_own_values = true]);
 }
+
+#[test]
+fn chunks_are_drawn_only_if_no_result_shows_it_and_no_reset_holds_up_a_thread() {
+    let balanced = |it: &Kernel| freedom::to_balance(it, &it.loops[1]).is_some();
+    let with_balance = |repeats, reduces_inexactly| {
+        with(nested(), |it| it.loops[1].balance = Some(Balance { may_be_uneven: true, repeats, reduces_inexactly }))
+    };
+    assert!(!balanced(&nested()) && !balanced(&with_balance(false, true)));
+    check_observations(with_balance(false, false), balanced, Observes::empty());
+    check_observations(with_balance(true, false), balanced, Observes::PROGRESS | Observes::HARDWARE);
+}
+
+#[test]
+fn helpers_take_a_threads_copy_only_along_with_its_teams() {
+    let drop = freedom::to_drop_teams(&combined()).expect("it names no teams");
+    check(
+        histogram(),
+        |it| freedom::to_leave_to_helpers(it, 0, drop).is_some(),
+        &[
+            &|it| it.arrays[0].stands_alone = false,
+            &|it| it.arrays[1].stands_alone = false,
+            &|it| it.arrays[0].folds_into = None,
+            &|it| it.reductions[1].across_teams = false,
+        ],
+    );
+}
