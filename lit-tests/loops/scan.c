@@ -7,7 +7,7 @@
 
 #include "../Inputs/expect.h"
 
-enum { N = 7500, ROW = 45 };
+enum { N = 8500, ROW = 45 };
 
 typedef struct { long sum; char most; } Pair;
 #pragma omp declare reduction(both : Pair : (omp_out.sum += omp_in.sum, omp_out.most |= omp_in.most)) \
@@ -99,7 +99,7 @@ void by_hand(long n, int *a) {
 int main(void) {
   static int in[N], out[N], before[N + 1];
   for (int i = 0; i < N; i++) in[i] = i % 7, before[i + 1] = before[i] + in[i];
-  int lengths[] = {-3, 0, 1, 2, 33, 7168, 7169, N};
+  int lengths[] = {-3, 0, 1, 2, 33, 8192, 8193, N};
   for (int k = 0; k < 8; k++) {
     int n = lengths[k];
     EXPECT(inclusive(n, k % 2 ? 128 : 7, in, out) == 5 + before[n < 0 ? 0 : n]);

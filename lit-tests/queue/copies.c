@@ -73,7 +73,7 @@ static void aliases(void) {
 
 // These go through pinned buffers, in pieces that do not divide them.
 static void large(void) {
-  for (long count = 9000001, round = 0; round < 3; round++, count -= 3333333) {
+  for (long count = 9000001, round = 0; round < 5; round++, count /= 4) {
     long *values = malloc(count * sizeof *values);
     for (long i = 0; i < count; i++)
       values[i] = i + round;

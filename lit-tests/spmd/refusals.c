@@ -17,14 +17,11 @@ void nested_call(void) {
   elsewhere();
 }
 
-void changes_settings(int *out) {
-#pragma omp target teams map(out[:1])
-  {
-    // REMARK: refusals.c:[[@LINE+1]]:{{.*}} 'omp_set_num_threads' needs the device runtime's {{.*}} [OF202]
-    omp_set_num_threads(3);
-#pragma omp parallel
-    out[omp_get_thread_num()] = 1;
-  }
+void unknown_task(void) {
+#pragma omp target parallel
+  // REMARK: refusals.c:[[@LINE+1]]:{{.*}} a task needs the device runtime{{.*}} [OF202]
+#pragma omp task
+  elsewhere();
 }
 
 void assembly(int *out) {

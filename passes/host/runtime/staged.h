@@ -1,11 +1,12 @@
 // A large copy of pageable memory goes through pinned buffers, by several threads at once. The driver uses one thread,
-// whose `memcpy` is ten times slower than the link.
+// whose `memcpy` is ten times slower than the link, and sleeps between its pieces.
 #pragma once
 #include "queue.h"
 
-enum { WORKERS = 4, PIECE_BYTES = 1 << 20 };
-// A smaller copy does not repay starting threads, and fewer bytes in all do not repay pinning the buffers.
-enum { SMALLEST_STAGED_COPY = 8 << 20, BYTES_BEFORE_STAGING = 64 << 20 };
+enum { WORKERS = 4, SMALLEST_PIECE = 256 << 10, LARGEST_PIECE = 1 << 20, PIECES_OF_WORKER = 4 };
+// A smaller copy does not repay starting a thread. Pinning the buffers pays after so many bytes in all, of which each
+// copy counts as a few more for its waits.
+enum { BYTES_OF_WORKER = 1 << 20, BYTES_BEFORE_STAGING = 64 << 20, BYTES_FOR_WAITS = 3 << 20 };
 
 // While one of a worker's two pieces is on the link, it fills or empties the other.
 struct stage {
@@ -13,40 +14,52 @@ struct stage {
   void *streams[WORKERS][2];
 };
 
-struct share {
+struct staged_copy {
   const struct queue *queue;
-  unsigned worker;
   bool is_upload;
   char *host;
   uint64_t device;
-  size_t bytes;
+  size_t bytes, piece_bytes;
+  // Workers start at different times, and take pieces as they come.
+  size_t next_offset;
+  unsigned next_worker;
   int status;
 };
 
-static size_t piece_at(const struct share *share, size_t offset) {
-  return share->bytes - offset < PIECE_BYTES ? share->bytes - offset : PIECE_BYTES;
+struct piece {
+  size_t offset, bytes;
+};
+
+static struct piece take_piece(struct staged_copy *copy) {
+  size_t offset = __atomic_fetch_add(&copy->next_offset, copy->piece_bytes, __ATOMIC_RELAXED);
+  size_t rest = offset < copy->bytes ? copy->bytes - offset : 0;
+  return (struct piece){offset, rest < copy->piece_bytes ? rest : copy->piece_bytes};
 }
 
-static void *copy_share(void *data) {
-  struct share *share = data;
-  const struct stage *stage = share->queue->stage;
-  int status = driver.set_context(share->queue->context);
+static void *copy_pieces(void *data) {
+  struct staged_copy *copy = data;
+  const struct stage *stage = copy->queue->stage;
+  unsigned worker = __atomic_fetch_add(&copy->next_worker, 1, __ATOMIC_RELAXED), side = 0;
+  int status = driver.set_context(copy->queue->context);
+  struct piece on_link[2] = {0};
   // Each round ends the piece that its buffer had two rounds ago, and starts the next.
-  for (size_t round = 0, offset = 0; offset < share->bytes + 2 * PIECE_BYTES; round++, offset += PIECE_BYTES) {
-    void *stream = stage->streams[share->worker][round % 2];
-    char *buffer = stage->buffers + (2 * share->worker + round % 2) * PIECE_BYTES;
-    size_t earlier = offset - 2 * PIECE_BYTES;
-    int ended = round >= 2 ? poll_and_synchronize(stream) : 0;
+  do {
+    void *stream = stage->streams[worker][side];
+    char *buffer = stage->buffers + (2 * worker + side) * LARGEST_PIECE;
+    struct piece *piece = &on_link[side];
+    int ended = piece->bytes ? poll_and_synchronize(stream) : 0;
     status = status ? status : ended;
-    if (!status && round >= 2 && !share->is_upload)
-      __builtin_memcpy(share->host + earlier, buffer, piece_at(share, earlier));
-    if (status || offset >= share->bytes)
-      continue;
-    size_t bytes = piece_at(share, offset);
-    status = share->is_upload ? driver.upload(share->device + offset, __builtin_memcpy(buffer, share->host + offset, bytes), bytes, stream)
-                              : driver.download(buffer, share->device + offset, bytes, stream);
-  }
-  share->status = status;
+    if (!status && piece->bytes && !copy->is_upload)
+      __builtin_memcpy(copy->host + piece->offset, buffer, piece->bytes);
+    *piece = status ? (struct piece){0} : take_piece(copy);
+    if (piece->bytes && copy->is_upload)
+      status = driver.upload(copy->device + piece->offset, __builtin_memcpy(buffer, copy->host + piece->offset, piece->bytes), piece->bytes, stream);
+    else if (piece->bytes)
+      status = driver.download(buffer, copy->device + piece->offset, piece->bytes, stream);
+    side = !side;
+  } while (on_link[0].bytes || on_link[1].bytes);
+  if (status)
+    __atomic_store_n(&copy->status, status, __ATOMIC_RELAXED);
   return NULL;
 }
 
@@ -57,7 +70,7 @@ static bool take_stage(struct queue *queue) {
   if (queue->stage)
     return true;
   struct stage *stage = queue->stage = allocate(sizeof *stage);
-  int status = driver.allocate_pinned((void **)&stage->buffers, 2 * WORKERS * PIECE_BYTES, 0);
+  int status = driver.allocate_pinned((void **)&stage->buffers, 2 * WORKERS * LARGEST_PIECE, 0);
   for (unsigned i = 0; i < 2 * WORKERS && !status; i++)
     status = driver.create_stream(&stage->streams[i / 2][i % 2], NON_BLOCKING_STREAM);
   return !status;
@@ -73,35 +86,34 @@ static unsigned free_processors(void) {
 }
 
 // The program's signals are for its own threads, but a fault in its memory is still its to handle.
-static bool start_worker(thread_handle *thread, struct share *share) {
+static bool start_worker(thread_handle *thread, struct staged_copy *copy) {
   uint64_t blocked[16] = {~(uint64_t)(1 << (SIGBUS - 1) | 1 << (SIGSEGV - 1))}, before[16];
   pthread_sigmask(SIG_BLOCK, blocked, before);
-  bool has_started = !pthread_create(thread, NULL, copy_share, share);
+  bool has_started = !pthread_create(thread, NULL, copy_pieces, copy);
   pthread_sigmask(SIG_SETMASK, before, NULL);
   return has_started;
 }
 
 // Returns whether it made the copy, after the stream's earlier work. `*status` is then the driver's.
 static bool copy_in_stages(struct queue *queue, bool is_upload, void *host, uint64_t device, size_t bytes, void *stream, int *status) {
-  if (!queue || bytes < SMALLEST_STAGED_COPY || !is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)host) ||
-      __atomic_add_fetch(&queue->large_copy_bytes, bytes, __ATOMIC_RELAXED) < BYTES_BEFORE_STAGING)
+  size_t per_worker = getenv("XW") ? (size_t)(getenv("XW")[0] - '0') << 19 : BYTES_OF_WORKER;
+  if (!queue || bytes <= sizeof staging.bytes || !is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)host) || getenv("XOFF") ||
+      __atomic_add_fetch(&queue->large_copy_bytes, bytes + BYTES_FOR_WAITS, __ATOMIC_RELAXED) < BYTES_BEFORE_STAGING ||
+      !take_stage(queue))
     return false;
-  unsigned processors = free_processors(), workers = processors < WORKERS ? processors : WORKERS;
-  if (workers < 2 || !take_stage(queue))
-    return false;
-  struct share shares[WORKERS];
-  thread_handle threads[WORKERS];
-  bool has_started[WORKERS] = {false};
-  *status = poll_and_synchronize(stream);
-  size_t each = __builtin_align_up(bytes / workers, 4096);
-  for (unsigned i = 0; i < workers; i++) {
-    shares[i] = (struct share){queue, i, is_upload, (char *)host + i * each, device + i * each, i + 1 < workers ? each : bytes - i * each};
-    has_started[i] = i > 0 && start_worker(&threads[i], &shares[i]);
-  }
-  for (unsigned i = 0; i < workers; i++) {
-    has_started[i] ? (void)pthread_join(threads[i], NULL) : (void)copy_share(&shares[i]);
-    *status = *status ? *status : shares[i].status;
-  }
+  size_t piece_bytes = __builtin_align_up(bytes / (WORKERS * PIECES_OF_WORKER), SMALLEST_PIECE);
+  if (getenv("XP")) piece_bytes = (size_t)(getenv("XP")[0] - '0') << 17;
+  struct staged_copy copy = {queue, is_upload, host, device, bytes, piece_bytes < LARGEST_PIECE ? piece_bytes : LARGEST_PIECE};
+  copy.status = poll_and_synchronize(stream);
+  thread_handle others[WORKERS - 1];
+  unsigned started = 0, processors = bytes > per_worker ? free_processors() : 1;
+  while (started < COUNT(others) && started + 1 < processors && (started + 1) * per_worker < bytes &&
+         start_worker(&others[started], &copy))
+    started++;
+  copy_pieces(&copy);
+  while (started)
+    pthread_join(others[--started], NULL);
+  *status = copy.status;
   unlock(&queue->is_staging);
   return true;
 }

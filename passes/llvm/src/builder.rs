@@ -204,6 +204,10 @@ impl Builder {
         );
     }
 
+    pub fn copy_aligned(&self, to: Value, from: Value, bytes: Value, alignment: u32) {
+        unsafe { LLVMBuildMemCpy(self.raw(), to.0, alignment, from.0, alignment, bytes.0) };
+    }
+
     /// A relaxed atomic load. `scope` names the threads that it is atomic among.
     pub fn atomic_load(&self, ty: Type, pointer: Value, scope: &str) -> Value {
         let load = self.load(ty, pointer);

@@ -267,8 +267,8 @@ const NVIDIA: Card = Card {
         team_allocation_bytes: 16 << 10,
         thread_allocation_bytes: 256,
         most_allocation_bytes: 1 << 20,
-        // Seven words for each thread of the largest team. An odd number keeps them in different banks.
-        scan_tile_bytes: 28 << 10,
+        // Eight words for each thread of the largest team, which it loads four at a time.
+        scan_tile_bytes: 32 << 10,
         team_variable_stack_bytes: 4096,
         escaping_stack_bytes: 16 << 10,
         kernel_stack_bytes: 64 << 10,

@@ -67,7 +67,8 @@ fn alone(kernel: &Kernel, card: &Card, it: &Loop) -> Strategy {
         return Strategy::AsWritten;
     }
     // A trip count that differs from row to row is usually too short for unrolling to pay.
-    let is_long = it.last != Quantity::Varying || !kernel.is_generic();
+    let has_rows = kernel.is_generic() && kernel.loops.iter().any(|each| each.among == Among::Teams);
+    let is_long = it.last != Quantity::Varying || !has_rows;
     Strategy::Strided { unroll: is_long && bodies::gains_from_unrolling(body, card) }
 }
 

@@ -306,7 +306,9 @@ fn one_thread_runs_a_stretch_only_if_its_values_suit_all() {
 fn chunks_are_drawn_only_if_no_result_shows_it_and_no_reset_holds_up_a_thread() {
     let balanced = |it: &Kernel| freedom::to_balance(it, &it.loops[1]).is_some();
     let with_balance = |repeats, reduces_inexactly| {
-        with(nested(), |it| it.loops[1].balance = Some(Balance { may_be_uneven: true, repeats, reduces_inexactly }))
+        with(nested(), |it| {
+            it.loops[1].balance = Some(Balance { may_be_uneven: true, repeats, reduces_inexactly })
+        })
     };
     assert!(!balanced(&nested()) && !balanced(&with_balance(false, true)));
     check_observations(with_balance(false, false), balanced, Observes::empty());
