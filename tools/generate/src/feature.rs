@@ -1,6 +1,6 @@
 //! The constructs that have a name on the command line.
 
-/// Constructs that can be left out, to look past a known fault.
+/// Constructs that can be asked for, or left out to look past a known fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Feature {
     ArrayReduction,
@@ -60,4 +60,16 @@ pub enum Feature {
     PinnedMemory,
     /// A loop of regions that map their own arrays, with host code and data constructs between them
     DataClauses,
+    /// Explicit tasks, with taskwait and taskgroup
+    Task,
+    UntiedTask,
+    Taskloop,
+    /// cancel and cancellation point
+    Cancel,
+    Scan,
+    /// A dynamic or guided loop whose iterations differ in length
+    UnevenLoop,
+    /// omp_alloc and omp_free
+    Allocator,
+    SetNumThreads,
 }

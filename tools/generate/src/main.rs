@@ -47,6 +47,9 @@ struct Arguments {
     /// Optimization levels
     #[arg(long, global = true, value_delimiter = ',', default_value = "3", value_parser = ["0", "1", "2", "3", "s"])]
     level: Vec<String>,
+    /// Make only programs that hold at least one of these constructs; a seed then names another program
+    #[arg(long, global = true, value_delimiter = ',')]
+    with: Vec<Feature>,
     /// Leave constructs out; a seed then names another program
     #[arg(long, global = true, value_delimiter = ',')]
     without: Vec<Feature>,
@@ -99,9 +102,10 @@ struct Seeds {
 }
 
 impl Seeds {
-    fn batches<'a>(&self, arguments: &Arguments, compilers: &'a [Compiler]) -> Vec<Batch<'a>> {
+    fn batches<'a>(&self, arguments: &Arguments, compilers: &'a [Compiler]) -> Result<Vec<Batch<'a>>> {
         let seeds = (0..self.count).map(|offset| u64::from(self.first) + u64::from(offset));
-        batch::pack(seeds.map(|seed| arguments.program(seed)).collect(), compilers, self.batch.get())
+        let programs = seeds.map(|seed| arguments.program(seed)).collect::<Result<_>>()?;
+        Ok(batch::pack(programs, compilers, self.batch.get()))
     }
 
     fn jobs(&self) -> Result<usize> {
@@ -110,8 +114,9 @@ impl Seeds {
 }
 
 impl Arguments {
-    fn program(&self, seed: u64) -> Program {
-        generate(self.language, seed, &self.without)
+    fn program(&self, seed: u64) -> Result<Program> {
+        generate(self.language, seed, &self.with, &self.without)
+            .context("no program holds what --with names; check --language and --without")
     }
 
     fn simulator(&self) -> Device {
@@ -156,11 +161,11 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { folder, timeout, .. } = arguments;
     match &arguments.action {
-        Action::Show { seed } => print!("{}", Source::of(&[arguments.program(*seed)]).text()),
+        Action::Show { seed } => print!("{}", Source::of(&[arguments.program(*seed)?]).text()),
         Action::Shrink { seed } => {
             let compiler = &arguments.compilers(arguments.simulator())?[0];
             let scratch = folder.join(format!("shrink-{seed}"));
-            let shrunk = shrink::shrink(arguments.program(*seed), compiler, &scratch, *timeout)?;
+            let shrunk = shrink::shrink(arguments.program(*seed)?, compiler, &scratch, *timeout)?;
             fs::remove_dir_all(scratch)?;
             let (small, failure) = shrunk.with_context(|| format!("seed {seed} passes with {compiler}"))?;
             print!("{}", campaign::described(&small, compiler, &failure));
@@ -168,13 +173,13 @@ fn run(arguments: &Arguments) -> Result<()> {
         Action::Check { seeds, shrink, .. } => {
             let compilers = arguments.compilers(arguments.simulator())?;
             let check = Check { folder, seconds: *timeout, shrinks: *shrink };
-            let summary = check.run(&seeds.batches(arguments, &compilers), seeds.jobs()?)?;
+            let summary = check.run(&seeds.batches(arguments, &compilers)?, seeds.jobs()?)?;
             println!("{}\n{}", summary.rewriting(), summary.outcomes());
             ensure!(summary.failures == 0, "the failing programs are in {}", folder.display());
         }
         Action::Bundle(seeds) => {
             let compilers = arguments.compilers(Device::Gpu)?;
-            let summary = bundle::build(&seeds.batches(arguments, &compilers), seeds.jobs()?, folder)?;
+            let summary = bundle::build(&seeds.batches(arguments, &compilers)?, seeds.jobs()?, folder)?;
             println!("{}", summary.rewriting());
             ensure!(summary.failures == 0, "{} programs fail while they are built", summary.failures);
         }

@@ -10,7 +10,19 @@ use crate::feature::Feature;
 use crate::program::{Function, Home, Node, Note, Program};
 
 /// Clauses that change nothing in a program that does not say that it relies on them.
-const TUNING: [&str; 5] = ["num_teams", "thread_limit", "num_threads", "schedule", "dist_schedule"];
+const TUNING: [&str; 11] = [
+    "num_teams",
+    "thread_limit",
+    "num_threads",
+    "schedule",
+    "dist_schedule",
+    "grainsize",
+    "num_tasks",
+    "priority",
+    "final",
+    "mergeable",
+    "untied",
+];
 
 /// Returns nothing for a program that passes.
 pub fn shrink(

@@ -15,6 +15,8 @@ const HELPERS: [(&str, &[&str]); 3] = [
     (include_str!("prelude/vendors.h"), &["LOCK", "BY_VENDOR"]),
     (include_str!("prelude/environment.h"), &["require_setting"]),
 ];
+/// How the routines start that the prelude has a serial version of.
+const SERIAL_ROUTINES: [&str; 3] = ["get_", "alloc", "free"];
 
 /// Kernels that one node of a program's body launches.
 pub struct Launches {
@@ -166,7 +168,9 @@ impl Printer {
     fn line(&self, depth: usize, text: &str) -> Line {
         let text = match self.version {
             Version::Offload => text.replace('@', ""),
-            Version::Serial => text.replace('@', "$_").replace("omp_get_", "serial_get_"),
+            Version::Serial => SERIAL_ROUTINES.iter().fold(text.replace('@', "$_"), |text, routine| {
+                text.replace(&format!("omp_{routine}"), &format!("serial_{routine}"))
+            }),
         };
         Line { text: "  ".repeat(depth) + &text.replace('$', &self.prefix), owner: self.owner }
     }

@@ -1,7 +1,9 @@
 //! Statements that all threads of a parallel region reach together.
 
+use super::loop_construct::Loop;
 use super::reduction::Place;
 use super::scope::{Rules, Scope};
+use super::sequential::BlockBuilder;
 use super::{Construct, Feature, Generator, braces, define, expect, pragma};
 use crate::program::Node;
 
@@ -34,6 +36,7 @@ impl Generator {
         if self.uses(Feature::Counting, 12) {
             body.push(self.count_threads(inner, construct));
         }
+        body.extend(self.cancellation("parallel", inner, 6));
         body.extend(self.group_block(inner));
         body
     }
@@ -45,6 +48,10 @@ impl Generator {
             if self.chance(20) {
                 let (variable, declaration) = self.declare(&scope, None);
                 block.push(declaration);
+                scope.readable.push(variable);
+            } else if !scope.may_meet_stock_runtime() && self.uses(Feature::Taskloop, 3) {
+                let (variable, nodes) = self.taskloop_in_each_thread(&scope);
+                block.extend(nodes);
                 scope.readable.push(variable);
             }
             block.push(Node::Optional(self.group_statement(&scope)));
@@ -64,14 +71,25 @@ impl Generator {
         if has_room && scope.wants_call() && self.chance(40) {
             return self.call(scope, Self::group_block);
         }
+        if !scope.may_meet_stock_runtime() {
+            if let Some(item) = scope.shared_reductions.first().filter(|_| self.uses(Feature::Scan, 20)) {
+                return self.worksharing_scan(scope, item);
+            }
+            if self.uses(Feature::UnevenLoop, 7) {
+                return self.group_rounds(scope, Self::uneven_worksharing_loop);
+            }
+        }
         match self.below(14) {
             0 if has_room => self.branch(scope, Self::group_block),
-            1 if has_room => self.group_rounds(scope),
+            1 if has_room => self.group_rounds(scope, Self::group_block),
             2 if has_room => self.call(scope, Self::group_block),
             3 => {
                 vec![self.one_thread(self.pick(&["single", "single nowait", "master"]), &scope.concurrent())]
             }
-            4 => vec![pragma(self.pick(&["sections", "sections nowait"]), &[]), braces(self.sections(scope))],
+            4 => {
+                let directive = self.pick(&["sections", "sections nowait"]);
+                vec![pragma(directive, &[]), braces(self.sections(scope, directive == "sections"))]
+            }
             5 => self.queries(scope),
             6 => vec![barrier()],
             7 | 8 => {
@@ -86,12 +104,12 @@ impl Generator {
     }
 
     /// A loop that every thread runs in full. Each round has its own words of `out`.
-    fn group_rounds(&self, scope: &Scope) -> Vec<Node> {
+    fn group_rounds(&self, scope: &Scope, block: BlockBuilder) -> Vec<Node> {
         let (mut inner, round) = (scope.nested(), self.name("round"));
         let rounds = self.trip_count(scope.max_trips().min(3));
         let id = self.enter_iteration(&mut inner, &round, rounds);
         let header = format!("for (int {round} = 0; {round} < {}; {round}++)", self.maybe_hidden(rounds));
-        vec![Node::Block(header, [vec![id], self.group_block(&inner)].concat())]
+        vec![Node::Block(header, [vec![id], block(self, &inner)].concat())]
     }
 
     fn one_thread(&self, directive: &str, inner: &Scope) -> Node {
@@ -103,14 +121,22 @@ impl Generator {
         Node::Optional(vec![pragma(directive, &[]), braces(body)])
     }
 
-    pub(super) fn sections(&self, scope: &Scope) -> Vec<Node> {
-        let section = |_| [pragma("section", &[]), braces(self.sequential_block(&scope.concurrent()))];
+    /// Only a construct that ends in a barrier may be cancelled.
+    pub(super) fn sections(&self, scope: &Scope, has_barrier: bool) -> Vec<Node> {
+        let section = |_| {
+            let cancel = has_barrier.then(|| self.cancellation("sections", scope, 8)).flatten();
+            let body = cancel.into_iter().chain(self.sequential_block(&scope.concurrent()));
+            [pragma("section", &[]), braces(body.collect())]
+        };
         (0..self.pick(&[1, 2, 3])).flat_map(section).collect()
     }
 
     fn worksharing_loop(&self, scope: &Scope) -> Vec<Node> {
         let directive = self.pick(&["for", "for", "for", "for", "for", "for simd", "loop bind(parallel)"]);
-        let mut this = self.start_loop(directive, scope, None);
+        self.finish_worksharing_loop(self.start_loop(directive, scope, None), scope)
+    }
+
+    pub(super) fn finish_worksharing_loop(&self, mut this: Loop, scope: &Scope) -> Vec<Node> {
         if this.has("simd") || this.has("loop") {
             this.inner.accumulators.clear();
         }

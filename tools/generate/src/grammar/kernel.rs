@@ -1,5 +1,6 @@
 //! Target regions, and the statements that every team runs.
 
+use super::allocators::uses_allocators_clause;
 use super::reduction::Place;
 use super::scope::{Callees, Rules, Scope};
 use super::{Construct, Feature, Generator, braces, define, expect_by, pragma};
@@ -52,6 +53,7 @@ impl Generator {
             }
             15..22 => self.memory_kernel(host),
             22..29 => self.reducing_kernel(host),
+            29..37 => self.rewritten_only_kernel(host),
             _ => None,
         }
     }
@@ -83,6 +85,7 @@ impl Generator {
         let is_implied = !is_split && !has_lastprivate && directive.contains("distribute") && self.chance(60);
         let results = construct.results.iter().filter(|_| !is_implied);
         clauses.extend(results.chain(&construct.maps).map(|item| format!("map(tofrom : {item})")));
+        clauses.extend(uses_allocators_clause(&statement));
         if self.uses(Feature::TargetNowait, 4) {
             clauses.push("nowait".into());
             construct.after.insert(0, pragma("taskwait", &[]));

@@ -80,7 +80,7 @@ impl Generator {
         this
     }
 
-    fn rectangle(&self, mut max_trips: u64) -> Vec<LoopHeader> {
+    pub(super) fn rectangle(&self, mut max_trips: u64) -> Vec<LoopHeader> {
         let header = |_| {
             let trips = self.trip_count(max_trips);
             max_trips /= trips.max(1);
@@ -128,6 +128,8 @@ impl Generator {
             let threads = self.thread_count(outer);
             construct.clauses.push(format!("num_threads({})", self.maybe_hidden(threads)));
             (inner.max_threads, inner.is_narrow) = (inner.max_threads.min(threads), true);
+        } else if let Some(threads) = outer.requested_threads {
+            inner.max_threads = inner.max_threads.min(threads);
         } else if [outer.rules, inner.rules] == [Rules::Free; 2] && !outer.is_on_host && self.chance(12) {
             self.forecast_threads(construct);
         }
@@ -143,19 +145,29 @@ impl Generator {
             checks.push(expect(&format!("{condition} || omp_get_num_threads() == 1")));
             inner.is_narrow = true;
         }
-        if inner.rules == Rules::Free && self.chance(40) {
+        if inner.rules == Rules::Free && (outer.requested_threads.is_some() || self.chance(40)) {
             construct.entry.extend(checks);
         }
     }
 
-    /// A variable that each iteration writes before it reads it.
     pub(super) fn add_private(&self, outer: &Scope, this: &mut Loop, clause: &str) -> String {
+        self.add_scratch_variable(outer, &mut this.inner, &mut this.construct, clause)
+    }
+
+    /// A variable that each iteration or task writes before it reads it.
+    pub(super) fn add_scratch_variable(
+        &self,
+        outer: &Scope,
+        inner: &mut Scope,
+        construct: &mut Construct,
+        clause: &str,
+    ) -> String {
         let (variable, declaration) = self.declare(outer, None);
         let name = variable.name.clone();
-        this.construct.before.push(declaration);
-        this.construct.clauses.push(format!("{clause}({name})"));
-        this.construct.entry.push(define(&name, format!("{name} = {};", self.value(&this.inner))));
-        this.inner.readable.push(variable);
+        construct.before.push(declaration);
+        construct.clauses.push(format!("{clause}({name})"));
+        construct.entry.push(define(&name, format!("{name} = {};", self.value(inner))));
+        inner.readable.push(variable);
         name
     }
 
@@ -167,7 +179,7 @@ impl Generator {
         if this.has("loop") {
             return;
         }
-        if self.chance(20) && (this.has("for") || this.has("distribute")) {
+        if self.chance(20) && (this.has("for") || this.has("distribute") || this.has("taskloop")) {
             self.add_firstprivate(outer, this);
         }
         self.maybe_take_tickets(this, 12);
@@ -212,6 +224,9 @@ impl Generator {
                 "if ({}) continue;",
                 self.condition(&this.inner)
             ))]));
+        }
+        if this.has("for") && !this.construct.clauses.contains(&"nowait".into()) {
+            body.extend(self.cancellation("for", &this.inner, 4));
         }
         body.extend(self.sequential_block(&this.inner));
         this.nest(body)

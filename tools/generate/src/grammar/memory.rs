@@ -16,7 +16,7 @@ fn function(home: Home, name: &str, parameters: &str, body: &[String]) -> Node {
 
 impl Generator {
     /// Whether each execution in `scope` may allocate so much.
-    fn reserves_heap(&self, scope: &Scope, bytes: u64) -> bool {
+    pub(super) fn reserves_heap(&self, scope: &Scope, bytes: u64) -> bool {
         let total = self.heap_bytes.get()
             + scope.launches * scope.executions * bytes.next_multiple_of(HEAP_ALIGNMENT);
         self.heap_bytes.set(if total <= HEAP_BYTES { total } else { self.heap_bytes.get() });

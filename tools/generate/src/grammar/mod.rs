@@ -8,17 +8,21 @@
 //! - Each instance has an id, and each store has its own words of `out`, indexed by that id. A store
 //!   mixes the old word in, so running it twice or not at all shows.
 //! - A variable that threads share is written only between two barriers.
+//! - Tasks are joined before their parent writes again, and only `depend` orders siblings.
 //! - State passes between iterations only as far as `schedule` guarantees who runs them.
 //! - What does depend on those numbers is held against the clauses, and never stored.
 //! - Arithmetic is exact: floating-point values are small integers, and signed sums cannot overflow.
 
+mod allocators;
 mod calls;
+mod cancellation;
 mod carried;
 mod counting;
 mod fortran;
 mod group;
 mod kernel;
 mod locks;
+mod lone_thread;
 mod loop_construct;
 mod loop_header;
 mod mapping;
@@ -26,10 +30,15 @@ mod memory;
 mod reducing;
 mod reduction;
 mod reduction_item;
+mod rewritten_only;
+mod scans;
 mod schedule;
 mod scope;
 mod sequential;
 mod stepping;
+mod taskloops;
+mod tasks;
+mod uneven;
 mod update;
 
 use std::cell::{Cell, RefCell};
@@ -42,11 +51,20 @@ const RESERVED_WORDS: u64 = 64;
 /// The few programs above this size would take half of a campaign's time.
 const MAX_NODES: usize = 125;
 const PERCENT_OF_LARGE_KEPT: u8 = 15;
+/// The rarest feature is in more than one program of a thousand.
+const MAX_DRAWS: usize = 20_000;
 
-pub fn generate(language: Language, seed: u64, without: &[Feature]) -> Program {
+/// The seed's first program that has one of the features in `with`, if that names any.
+pub fn generate(language: Language, seed: u64, with: &[Feature], without: &[Feature]) -> Option<Program> {
     let mut random = fastrand::Rng::with_seed(seed);
+    let is_wanted =
+        |program: &Program| with.is_empty() || with.iter().any(|feature| program.features.contains(feature));
+    (0..MAX_DRAWS).map(|_| next_program(language, seed, &mut random, without)).find(is_wanted)
+}
+
+fn next_program(language: Language, seed: u64, random: &mut fastrand::Rng, without: &[Feature]) -> Program {
     if language == Language::Fortran {
-        let generator = Generator::new(random, without);
+        let generator = Generator::new(random.fork(), without);
         let body = vec![Node::Optional(generator.fortran_kernel())];
         let (words, features) = (generator.words.get(), generator.used.take());
         return Program { language, seed, body, words, environment: Vec::new(), features };
@@ -197,12 +215,25 @@ mod tests {
     use super::*;
 
     fn features(without: &[Feature]) -> BTreeSet<Feature> {
-        (0..360).flat_map(|seed| generate(Language::C, seed, without).features).collect()
+        (0..360).flat_map(|seed| generate(Language::C, seed, &[], without).unwrap().features).collect()
     }
 
     #[test]
     fn the_seeds_of_the_test_suite_hold_every_feature_unless_it_is_left_out() {
         assert_eq!(features(&[]), Feature::value_variants().iter().copied().collect());
         assert_eq!(features(Feature::value_variants()), BTreeSet::new());
+    }
+
+    #[test]
+    fn a_program_holds_one_of_the_features_that_are_asked_for() {
+        let with = [Feature::Scan, Feature::Taskloop];
+        for seed in 0..20 {
+            let program = generate(Language::C, seed, &with, &[]).unwrap();
+            let is_asked_for = |name: &str| name == "scan" || name.contains("taskloop");
+            assert!(
+                program.nodes().any(|node| matches!(node, Node::Directive(name, _) if is_asked_for(name)))
+            );
+        }
+        assert!(generate(Language::Fortran, 0, &with, &[]).is_none());
     }
 }

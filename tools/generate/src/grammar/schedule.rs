@@ -23,6 +23,9 @@ impl Generator {
             let check = chunk.filter(|_| may_query && self.chance(70)).map(owner);
             this.construct.entry.extend(check.map(|owner| expect_by(&["dist_schedule"], &owner)));
         }
+        if this.has("for") && !this.inner.may_meet_stock_runtime() && self.uses(Feature::UnevenLoop, 10) {
+            return self.make_uneven(this);
+        }
         if !this.has("for") || self.chance(55) {
             return;
         }
@@ -66,7 +69,7 @@ impl Generator {
         match chunk {
             None if is_static => this.guarantees.push(Guarantee::Contiguous),
             // Under `distribute`, chunks count from the start of a team's share, which is open.
-            Some(size) if !this.has("distribute") && kind != "guided" => {
+            Some(size) if !this.has("distribute") && !kind.ends_with("guided") => {
                 this.guarantees.push(Guarantee::Chunks(size));
                 this.guarantees.extend(is_static.then_some(Guarantee::RoundRobin(size)));
             }

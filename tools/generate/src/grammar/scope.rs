@@ -60,8 +60,12 @@ pub struct Scope {
     pub thread_limit: u64,
     /// A bound on the size of the innermost region.
     pub max_threads: u64,
-    /// That region is nested, or has `num_threads` or `if`.
+    /// What `omp_set_num_threads` has just asked for.
+    pub requested_threads: Option<u64>,
+    /// The innermost region is nested, or has `num_threads` or `if`.
     pub is_narrow: bool,
+    /// The level of the innermost explicit task.
+    pub task_level: Option<u32>,
     pub is_on_host: bool,
     pub callees: Callees,
     pub is_in_unknown_callee: bool,
@@ -88,7 +92,9 @@ impl Scope {
             max_teams: None,
             thread_limit: MAX_THREADS,
             max_threads: MAX_THREADS,
+            requested_threads: None,
             is_narrow: false,
+            task_level: None,
             is_on_host: true,
             callees: Callees::Known,
             is_in_unknown_callee: false,
@@ -120,12 +126,22 @@ impl Scope {
     }
 
     pub fn nested(&self) -> Scope {
-        Scope { room: self.room.saturating_sub(1), is_on_host: false, ..self.clone() }
+        Scope {
+            room: self.room.saturating_sub(1),
+            is_on_host: false,
+            requested_threads: None,
+            ..self.clone()
+        }
     }
 
     /// The scope of work that runs beside other work, and so may write nothing that it shares.
     pub fn concurrent(&self) -> Scope {
         Scope { writable: Vec::new(), ..self.nested() }
+    }
+
+    /// A task with an unknown callee would leave its kernel refused.
+    pub fn enter_task(&mut self) {
+        (self.task_level, self.callees) = (Some(self.level), Callees::Known);
     }
 
     pub fn hide(&mut self, variable: &Variable) {

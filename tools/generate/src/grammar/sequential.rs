@@ -51,12 +51,20 @@ impl Generator {
         scope.room > 0 && scope.rules != Rules::Simd && scope.executions <= limit
     }
 
+    /// Whether a construct that could do without a region of its own gets one.
+    pub(super) fn may_open_region(&self, scope: &Scope) -> bool {
+        self.may_fork(scope) && (scope.level == 0 || self.uses(Feature::NestedParallel, 30))
+    }
+
     fn sequential_statement(&self, scope: &Scope, is_team_code: bool) -> Vec<Node> {
         if scope.room > 0 && scope.wants_call() && self.chance(35) {
             return self.call(scope, Self::sequential_block);
         }
         if is_team_code && self.uses(Feature::Stretch, 12) {
             return self.stretch(scope);
+        }
+        if let Some(statement) = self.chance(15).then(|| self.rewritten_only_statement(scope)).flatten() {
+            return statement;
         }
         let forks = match is_team_code {
             true => self.chance(55),
@@ -185,11 +193,11 @@ impl Generator {
         define(&array.name, format!("{0}[{index}] = mix({0}[{index}], {1});", array.name, self.value(inner)))
     }
 
-    fn parallel_region(&self, scope: &Scope) -> Vec<Node> {
+    pub(super) fn parallel_region(&self, scope: &Scope) -> Vec<Node> {
         let mut construct = Construct::default();
         let inner = self.start_parallel(scope, &mut construct);
         let (directive, body) = match self.chance(12) {
-            true => ("parallel sections", self.sections(&inner)),
+            true => ("parallel sections", self.sections(&inner, true)),
             false => ("parallel", self.parallel_body(scope, &inner, &mut construct)),
         };
         let directive = pragma(directive, &construct.clauses);
