@@ -72,4 +72,8 @@ pub enum Feature {
     /// omp_alloc and omp_free
     Allocator,
     SetNumThreads,
+    /// Fortran: a kernel's own variable that an iteration writes and the code after the loop reads
+    ReadAfterLoop,
+    /// Fortran: mapped pointers that trade places between kernels
+    SwappedPointers,
 }

@@ -65,7 +65,10 @@ pub fn generate(language: Language, seed: u64, with: &[Feature], without: &[Feat
 fn next_program(language: Language, seed: u64, random: &mut fastrand::Rng, without: &[Feature]) -> Program {
     if language == Language::Fortran {
         let generator = Generator::new(random.fork(), without);
-        let body = vec![Node::Optional(generator.fortran_kernel())];
+        let mut body = vec![Node::Optional(generator.fortran_kernel())];
+        body.extend(
+            generator.uses(Feature::SwappedPointers, 15).then(|| Node::Optional(generator.swapping_steps())),
+        );
         let (words, features) = (generator.words.get(), generator.used.take());
         return Program { language, seed, body, words, environment: Vec::new(), features };
     }
@@ -215,7 +218,9 @@ mod tests {
     use super::*;
 
     fn features(without: &[Feature]) -> BTreeSet<Feature> {
-        (0..360).flat_map(|seed| generate(Language::C, seed, &[], without).unwrap().features).collect()
+        let seeds =
+            (0..360).map(|seed| (Language::C, seed)).chain((0..40).map(|seed| (Language::Fortran, seed)));
+        seeds.flat_map(|(language, seed)| generate(language, seed, &[], without).unwrap().features).collect()
     }
 
     #[test]

@@ -47,6 +47,11 @@ impl Generator {
         Grid { element, ranges: lengths.iter().map(range).collect() }
     }
 
+    pub(super) fn fill_with_numbers(&self, grid: &Grid, array: &str) -> String {
+        let (all, seed) = (grid.deferred(array), self.below(11));
+        format!("{all} = reshape(numbers(size({array}), {seed}), shape({array}))")
+    }
+
     /// The declaration of a dummy argument with the actual one's bounds.
     pub(super) fn dummy(&self, grid: &Grid, array: &str) -> Node {
         let assumed = grid.at(array, |_, (first, _)| format!("{}:", self.maybe_hidden(first - 1)));

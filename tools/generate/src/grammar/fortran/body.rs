@@ -7,7 +7,7 @@ use crate::program::{Function, Home, Node};
 
 /// The variables that each iteration sets before it reads them.
 pub const TEMPORARIES: &str = "private(t, m, window)";
-pub const DECLARATION: &str = "integer :: t, m, window(4), base, subtotal, counts(0:2)";
+pub const DECLARATION: &str = "integer :: t, m, window(4), base, subtotal, seen, counts(0:2)";
 
 impl Generator {
     pub(super) fn iteration(&self, grid: &Grid, reductions: &[Reduction], is_simd: bool) -> Vec<Node> {

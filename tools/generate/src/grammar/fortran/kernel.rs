@@ -7,17 +7,17 @@ use crate::feature::Feature;
 use crate::grammar::{Generator, pragma};
 use crate::program::{Function, Home, Node};
 
-fn lines<const N: usize>(texts: [&str; N]) -> Vec<Node> {
+pub(super) fn lines<const N: usize>(texts: [&str; N]) -> Vec<Node> {
     texts.map(|text| Node::Line(text.into())).into()
 }
 
-fn procedure(name: &str, parameters: &str, body: Vec<Node>) -> Node {
+pub(super) fn procedure(name: &str, parameters: &str, body: Vec<Node>) -> Node {
     let body = [lines(["integer(8) :: out(:)", "integer, value :: z"]), body].concat();
     let signature = format!("subroutine {name}(out, z{parameters})");
     Node::Function(Function { home: Home::Host, name: name.into(), signature, body })
 }
 
-fn clauses_of(reductions: &[Reduction]) -> Vec<String> {
+pub(super) fn clauses_of(reductions: &[Reduction]) -> Vec<String> {
     reductions.iter().map(|each| each.clause.clone()).collect()
 }
 
@@ -29,10 +29,6 @@ impl Generator {
             let map = pragma("target data", &["map(to: a)".into(), "map(tofrom: b)".into()]);
             calls = vec![map, Node::Block("do step = 1, 3".into(), calls), pragma("end target data", &[])];
         }
-        let fill = |array| {
-            let (all, seed) = (grid.deferred(array), self.below(11));
-            format!("{all} = reshape(numbers(size({array}), {seed}), shape({array}))")
-        };
         let prepare = lines([
             &format!(
                 "{}, allocatable, target :: {}, {}",
@@ -42,8 +38,8 @@ impl Generator {
             ),
             "integer :: step",
             &format!("allocate ({}, {})", grid.with_border("a"), grid.with_border("b")),
-            &fill("a"),
-            &fill("b"),
+            &self.fill_with_numbers(&grid, "a"),
+            &self.fill_with_numbers(&grid, "b"),
         ]);
         let report = lines([&format!("out({}) = digest([int(b, 8)])", self.allocate(1))]);
         vec![
@@ -56,12 +52,13 @@ impl Generator {
     fn holder(&self, grid: &Grid) -> Vec<Node> {
         let is_simd = self.chance(25);
         let reductions: Vec<Reduction> =
-            (0..self.pick(&[0, 0, 1, 1, 2, 3])).map(|_| self.fortran_reduction(!is_simd)).collect();
+            (0..self.pick(&[0, 0, 1, 1, 2, 3])).map(|_| self.fortran_reduction()).collect();
         let mapped: String = reductions.iter().map(|each| format!(", {}", each.name)).collect();
         let map = format!("map(tofrom: counts{mapped})");
         let kernel = match self.below(10) {
             0..3 if grid.rank() > 1 => self.teams_around_regions(grid, &reductions, is_simd, map),
             0..2 | 3 => self.region_in_one_team(grid, &reductions, is_simd, map),
+            4 | 5 if self.uses(Feature::ReadAfterLoop, 70) => self.read_after_loop(grid, &reductions, map),
             _ => self.one_loop_construct(grid, &reductions, is_simd, map),
         };
         let each = |text: fn(&Reduction) -> &String| {
@@ -86,21 +83,21 @@ impl Generator {
         self.chance(25).then(|| format!("{clause}({})", self.maybe_hidden(self.pick(sizes))))
     }
 
-    fn team_clauses(&self) -> Vec<String> {
+    pub(super) fn team_clauses(&self) -> Vec<String> {
         [self.sizing("num_teams", &[1, 2, 5]), self.sizing("thread_limit", &[32, 64, 100])]
             .into_iter()
             .flatten()
             .collect()
     }
 
-    fn region_clauses(&self) -> Vec<String> {
+    pub(super) fn region_clauses(&self) -> Vec<String> {
         let condition =
             self.uses(Feature::IfClause, 10).then(|| format!("if(parallel: z == {})", self.below(2)));
         [self.sizing("num_threads", &[1, 7, 64]), condition].into_iter().flatten().collect()
     }
 
     /// For a loop over so many dimensions.
-    fn loop_clauses(&self, depth: usize) -> Vec<String> {
+    pub(super) fn loop_clauses(&self, depth: usize) -> Vec<String> {
         let collapsed = 1 + self.below(depth as u64 + 1).min(depth as u64 - 1);
         [Some(TEMPORARIES.into()), (collapsed > 1).then(|| format!("collapse({collapsed})"))]
             .into_iter()

@@ -3,7 +3,9 @@
 //! A kernel reads the array `a`, adds to each element of `b` in exactly one iteration, and reduces.
 //! Both arrays have a border of one element around the loops' range.
 
+mod after_loop;
 mod arrays;
 mod body;
 mod kernel;
 mod reduction;
+mod swapping;

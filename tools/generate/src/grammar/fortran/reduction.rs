@@ -35,7 +35,7 @@ const LOGICAL: [(&str, &str, &str); 4] = [
 ];
 
 impl Generator {
-    pub(super) fn fortran_reduction(&self, may_be_array: bool) -> Reduction {
+    pub(super) fn fortran_reduction(&self) -> Reduction {
         let (name, kind) = (self.name("r"), self.pick(&[4, 8]));
         let (ty, number, whole, rules) = match self.below(10) {
             0..4 => ("integer", "int(t, K)", "int(X, 8)", [&ARITHMETIC[..], &BITWISE].concat()),
@@ -49,7 +49,7 @@ impl Generator {
             _ => ("logical", "", "merge(1_8, 0_8, X)", LOGICAL.to_vec()),
         };
         let (operator, start, update) = self.pick(&rules);
-        let (shape, element) = match may_be_array && self.uses(Feature::ArrayReduction, 30) {
+        let (shape, element) = match self.uses(Feature::ArrayReduction, 30) {
             false => ("", ""),
             true => self.pick(&[
                 ("(1)", "(1)"),
