@@ -72,7 +72,8 @@ impl Generator {
             return self.call(scope, Self::group_block);
         }
         if !scope.may_meet_stock_runtime() {
-            if let Some(item) = scope.shared_reductions.first().filter(|_| self.uses(Feature::Scan, 20)) {
+            let scalar = scope.shared_reductions.iter().find(|item| item.section.is_none());
+            if let Some(item) = scalar.filter(|_| self.uses(Feature::Scan, 20)) {
                 return self.worksharing_scan(scope, item);
             }
             if self.uses(Feature::UnevenLoop, 7) {

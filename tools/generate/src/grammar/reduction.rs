@@ -36,6 +36,7 @@ pub enum Place {
     OutermostParallelLoop,
     /// A `simd` loop with no worksharing.
     Simd,
+    Scan,
     Elsewhere,
 }
 
@@ -69,6 +70,8 @@ impl Generator {
             _ if c_type == "_Bool" => 0,
             // It gives the private copy of a local array the original's address.
             Place::Simd => 0,
+            // It emits invalid IR for a scan of an array.
+            Place::Scan => 0,
             Place::CombinedLoop => 30,
             _ => 12,
         };

@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::{Generator, braces, pragma};
 use crate::program::Node;
 
-/// More than one tile of the plugin's holds, and lengths at a tile's edge.
+/// Lengths at the edge of the plugin's tile, and beyond it.
 const LONG_TRIP_COUNTS: [u64; 5] = [3584, 7168, 7169, 10_007, 14_337];
 
 impl Generator {
@@ -20,8 +20,7 @@ impl Generator {
         if this.has("parallel") {
             self.add_parallel_clauses(scope, &mut this.inner, &mut this.construct);
         }
-        let place = if this.has("simd") { Place::Simd } else { Place::Elsewhere };
-        let item = |_| self.reduction(scope, place, &mut this.construct);
+        let item = |_| self.reduction(scope, Place::Scan, &mut this.construct);
         let items: Vec<_> = (0..self.pick(&[1, 1, 1, 2, 3])).map(item).collect();
         self.finish_scan(this, scope, &items)
     }
@@ -32,14 +31,11 @@ impl Generator {
         self.finish_scan(self.start_scan(directive, scope), scope, std::slice::from_ref(item))
     }
 
-    /// A scan may have no `schedule`, and no reduction of another kind.
+    /// A scan may have no `schedule`, and no reduction of another kind. Clang rejects one in a collapsed nest.
     fn start_scan(&self, directive: &'static str, outer: &Scope) -> Loop {
         let is_long = outer.executions == 1 && self.chance(25);
-        let headers = match is_long {
-            true => vec![self.loop_header(self.pick(&LONG_TRIP_COUNTS))],
-            false => self.rectangle(outer.max_trips()),
-        };
-        let mut this = self.loop_over(directive, outer, headers);
+        let trips = if is_long { self.pick(&LONG_TRIP_COUNTS) } else { self.trip_count(outer.max_trips()) };
+        let mut this = self.loop_over(directive, outer, vec![self.loop_header(trips)]);
         this.inner.accumulators.clear();
         if is_long {
             this.inner.room = 0;
@@ -54,11 +50,8 @@ impl Generator {
         for item in items {
             this.construct.clauses.push(format!("reduction(inscan, {} : {})", item.operator, item.item()));
             input.push(self.update(item, &this.inner));
-            let index = item.section.as_ref().map_or(String::new(), |section| {
-                format!("[{} + {} % {}]", section.lower, this.index, section.length)
-            });
             // Not optional: `scan` needs its items, which shrinking would otherwise remove.
-            let store = self.store(&this.inner, &item.bits(&format!("{}{index}", item.name)));
+            let store = self.store(&this.inner, &item.bits(&item.name));
             output.extend_from_slice(store.children());
         }
         input.extend(self.chance(25).then(|| Node::Optional(self.sequential_block(&this.inner))));
