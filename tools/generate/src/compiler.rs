@@ -102,6 +102,8 @@ impl Compiler {
         flags.extend((!has_fallback).then(|| "-fopenmp-offload-mandatory".into()));
         // The host's copy of a 16-byte reduction calls libatomic, which a GPU host may lack.
         flags.push("-l:libatomic.a".into());
+        // The host's copy of a scan calls `log2`.
+        flags.extend(has_fallback.then(|| "-lm".into()));
         flags
     }
 
