@@ -187,7 +187,8 @@ impl Generator {
         if this.has_last_iteration() && self.chance(20) {
             last.push(self.add_private(outer, this, "lastprivate"));
         }
-        if this.has_last_iteration() && self.chance(8) {
+        // Clang never copies the counter of a `taskloop simd`.
+        if this.has_last_iteration() && !this.directive.ends_with("taskloop simd") && self.chance(8) {
             this.counters_are_outside = true;
             for LoopHeader { c_type, variable, .. } in &this.headers {
                 this.construct.before.push(Node::Line(format!("{c_type} {variable} = 0;")));
