@@ -85,7 +85,8 @@ impl Generator {
             nodes.push(Node::Function(Function { home, name: name.clone(), signature, body }));
             name
         };
-        let callee = match self.uses(Feature::FunctionPointer, 20) {
+        // To the plugin, a task that calls through a pointer has an unknown callee.
+        let callee = match scope.task_level.is_none() && self.uses(Feature::FunctionPointer, 20) {
             true => format!("({} ? {} : {})", self.condition(scope), define(), define()),
             false => define(),
         };
