@@ -13,8 +13,11 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     fn admits(&self, program: &Program) -> bool {
         let names = program.bare_names();
+        // One `final` clause in a file keeps the plugin from sharing any of its taskloops.
+        let has_final = |each: &Program| each.features.contains(&Feature::FinalTask);
         self.programs.iter().all(|other| {
             self.compiler.needs_lto_flag(other) == self.compiler.needs_lto_flag(program)
+                && has_final(other) == has_final(program)
                 && other.bare_names().is_disjoint(&names)
         })
     }

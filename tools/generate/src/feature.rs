@@ -63,6 +63,7 @@ pub enum Feature {
     /// Explicit tasks, with taskwait and taskgroup
     Task,
     UntiedTask,
+    FinalTask,
     Taskloop,
     /// cancel and cancellation point
     Cancel,

@@ -111,7 +111,7 @@ fn shrinking_keeps_the_schedule_that_carried_state_relies_on() {
 #[test]
 fn a_bundle_finds_the_seed_that_fails_in_a_shared_process() {
     let run = |test: &str, seeds: &str| {
-        let without = "--without environment,other-file,device-variable,library-name,time-steps";
+        let without = "--without environment,other-file,device-variable,library-name,time-steps,final-task";
         assert!(generate(test, &format!("bundle {seeds} {without}")).0);
         assert_eq!(fs::read_to_string(folder(test).join("index")).unwrap().lines().count(), 1);
         outcome(&mut Command::new(folder(test).join("run")))

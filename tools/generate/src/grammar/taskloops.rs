@@ -5,7 +5,7 @@ use super::reduction::Place;
 use super::reduction_item::{Guard, Reduction};
 use super::scope::{Scope, Variable};
 use super::tasks::{join_reduction, shared_clause};
-use super::{Construct, Generator, braces, define, pragma};
+use super::{Construct, Feature, Generator, braces, define, pragma};
 use crate::program::Node;
 
 const BARE: [&str; 4] = ["taskloop", "taskloop", "taskloop", "taskloop simd"];
@@ -76,7 +76,9 @@ impl Generator {
         this.inner.enter_task();
         self.add_grain(&mut this);
         self.add_task_clauses(outer, "taskloop", &mut this.construct);
-        this.construct.clauses.extend(self.chance(8).then(|| format!("final({})", self.condition(outer))));
+        this.construct
+            .clauses
+            .extend(self.uses(Feature::FinalTask, 5).then(|| format!("final({})", self.condition(outer))));
         this
     }
 

@@ -108,7 +108,7 @@ impl Generator {
             _ => {}
         }
         self.add_task_clauses(parent, "task", &mut construct);
-        if self.chance(15) {
+        if self.uses(Feature::FinalTask, 12) {
             let is_final = self.name("final");
             construct.before.push(Node::Line(format!("int {is_final} = {};", self.condition(parent))));
             construct.clauses.push(format!("final({is_final})"));

@@ -23,7 +23,8 @@ impl Generator {
         let length = match self.below(3) {
             0 => format!("{index} % {}", self.pick(&[4, 19])),
             1 => format!("({index} % 61 == 1 ? 90 + z : 1)"),
-            _ => format!("{} % 9", self.value(&this.inner)),
+            // No variable, since the rest of the body is yet to choose which it writes.
+            _ => format!("INPUT({}) % 9", this.inner.id),
         };
         let work = format!("for (u64 e = 0; e < {length}; e++) {name} = mix({name}, e);");
         this.construct.entry.push(define(&name, format!("u64 {name} = {}; {work}", this.inner.id)));
