@@ -37,6 +37,8 @@ pub enum Place {
     /// A `simd` loop with no worksharing.
     Simd,
     Scan,
+    /// A taskloop, or a group of tasks.
+    Task,
     Elsewhere,
 }
 
@@ -133,7 +135,7 @@ impl Generator {
             Place::CombinedLoop => self.pick(&[1, 2, 3, 8, 17, 33, 64, 131]),
             _ => self.pick(&[1, 2, 3, 8]),
         };
-        let is_runtime = place != Place::Elsewhere
+        let is_runtime = !matches!(place, Place::Task | Place::Elsewhere)
             && scope.level == 0
             && !scope.may_meet_stock_runtime()
             && self.uses(Feature::RuntimeLength, 35);
@@ -141,6 +143,8 @@ impl Generator {
         let text = match is_runtime {
             true => format!("[{}:{length} + z]", self.maybe_hidden(lower)),
             false if lower == 0 && self.chance(30) => String::new(),
+            // Clang does not capture a bound's variables for a task.
+            false if place == Place::Task => format!("[{lower}:{length}]"),
             false => format!("[{}:{length}]", self.maybe_hidden(lower)),
         };
         Section { lower, length, text, is_runtime }

@@ -51,14 +51,14 @@ impl Generator {
         this.inner.accumulators.retain(|reduction| may_inherit || reduction.guard != Guard::PrivateCopy);
         self.inherit_reductions(&mut this.inner, &mut this.construct);
         if has_group {
-            let place = if this.has("simd") { Place::Simd } else { Place::Elsewhere };
+            let place = if this.has("simd") { Place::Simd } else { Place::Task };
             self.add_reductions(scope, &mut this.inner, place, &mut this.construct);
         } else {
             this.construct.clauses.push("nogroup".into());
             this.construct.after.push(pragma("taskwait", &[]));
         }
         self.add_data_clauses(scope, &mut this);
-        self.finish_loop(this)
+        self.finish_taskloop(this, scope)
     }
 
     /// One of several siblings, which their parent joins.
@@ -68,18 +68,27 @@ impl Generator {
         for reduction in reductions {
             join_reduction(reduction, &mut this.inner, &mut this.construct);
         }
-        self.finish_loop(this)
+        self.finish_taskloop(this, parent)
     }
 
     fn start_taskloop(&self, directive: &'static str, outer: &Scope, trips: Option<u64>) -> Loop {
         let mut this = self.start_loop(directive, outer, trips);
         this.inner.enter_task();
+        this
+    }
+
+    fn finish_taskloop(&self, mut this: Loop, outer: &Scope) -> Vec<Node> {
+        // Clang loses the variables in these clauses if a combined form also reduces.
+        if this.has("parallel") && this.construct.clauses.iter().any(|clause| clause.starts_with("reduction"))
+        {
+            return self.finish_loop(this);
+        }
         self.add_grain(&mut this);
         self.add_task_clauses(outer, "taskloop", &mut this.construct);
         this.construct
             .clauses
             .extend(self.uses(Feature::FinalTask, 5).then(|| format!("final({})", self.condition(outer))));
-        this
+        self.finish_loop(this)
     }
 
     fn add_grain(&self, this: &mut Loop) {

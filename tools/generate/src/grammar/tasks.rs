@@ -47,7 +47,7 @@ impl Generator {
             let body = self.siblings(&parent, &siblings);
             return construct.around(body, pragma("taskwait", &[]));
         }
-        let reduction = |_| self.reduction(scope, Place::Elsewhere, &mut construct);
+        let reduction = |_| self.reduction(scope, Place::Task, &mut construct);
         siblings.reductions = (0..self.pick(&[0, 1, 1, 2])).map(reduction).collect();
         if self.chance(45) && self.may_open_region(scope) {
             let inner = self.start_lone_thread(&parent, &mut construct);
