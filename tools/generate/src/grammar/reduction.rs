@@ -36,6 +36,9 @@ pub enum Place {
     OutermostParallelLoop,
     /// A `simd` loop with no worksharing.
     Simd,
+    Scan,
+    /// A taskloop, or a group of tasks.
+    Task,
     Elsewhere,
 }
 
@@ -69,6 +72,8 @@ impl Generator {
             _ if c_type == "_Bool" => 0,
             // It gives the private copy of a local array the original's address.
             Place::Simd => 0,
+            // It emits invalid IR for a scan of an array.
+            Place::Scan => 0,
             Place::CombinedLoop => 30,
             _ => 12,
         };
@@ -130,7 +135,7 @@ impl Generator {
             Place::CombinedLoop => self.pick(&[1, 2, 3, 8, 17, 33, 64, 131]),
             _ => self.pick(&[1, 2, 3, 8]),
         };
-        let is_runtime = place != Place::Elsewhere
+        let is_runtime = !matches!(place, Place::Task | Place::Elsewhere)
             && scope.level == 0
             && !scope.may_meet_stock_runtime()
             && self.uses(Feature::RuntimeLength, 35);
@@ -138,6 +143,8 @@ impl Generator {
         let text = match is_runtime {
             true => format!("[{}:{length} + z]", self.maybe_hidden(lower)),
             false if lower == 0 && self.chance(30) => String::new(),
+            // Clang does not capture a bound's variables for a task.
+            false if place == Place::Task => format!("[{lower}:{length}]"),
             false => format!("[{}:{length}]", self.maybe_hidden(lower)),
         };
         Section { lower, length, text, is_runtime }
