@@ -2,8 +2,8 @@
 //
 // RUN: %device-ir sm_90 %s | FileCheck %s --implicit-check-not=log2 --implicit-check-not=lg2
 // RUN: %remarks gfx90a %s | FileCheck %s --check-prefix=REMARK
-// RUN: %sim-run-rewritten 6 sm_90,gfx90a %s
-// RUN: %sim-run-rewritten 6 sm_90 %s -O0 -gline-tables-only
+// RUN: %sim-run-rewritten 7 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 7 sm_90 %s -O0 -gline-tables-only
 
 #include "../Inputs/expect.h"
 
@@ -96,6 +96,18 @@ void by_hand(long n, int *a) {
     for (long i = n - 1; i >= distance; i--) a[i] += a[i - distance];
 }
 
+void flags(int *in, int *out) {
+  _Bool all = 1, any = 0;
+#pragma omp target parallel map(in[:ROW], out[:ROW], all, any)
+#pragma omp for reduction(inscan, && : all) reduction(inscan, || : any)
+  for (int i = 0; i < ROW; i++) {
+    all = all && in[i] < 5, any = any || in[i] > 1;
+#pragma omp scan inclusive(all, any)
+    out[i] = all + 2 * any;
+  }
+  EXPECT(!all && any);
+}
+
 int main(void) {
   static int in[N], out[N], before[N + 1];
   for (int i = 0; i < N; i++) in[i] = i % 7, before[i + 1] = before[i] + in[i];
@@ -113,6 +125,8 @@ int main(void) {
   for (int i = 0; i < N; i++) EXPECT(out[i] == before[3] + before[N] + before[i + 1]);
   nested(in, out);
   for (int i = 0; i < 3 * ROW; i++) EXPECT(out[i] == before[i + 1] - before[i / ROW * ROW]);
+  flags(in, out);
+  for (int i = 0; i < ROW; i++) EXPECT(out[i] == (i < 5) + 2 * (i > 1));
   by_hand(20, in);
   EXPECT(in[19] == before[20]);
 }

@@ -25,6 +25,7 @@ pub const FINAL: i64 = 2;
 
 /// The parameters of the function that holds a task's statements.
 pub mod parameter {
+    pub const PRIVATES: usize = 2;
     /// A function that gives the private variables' addresses.
     pub const PRIVATES_MAP: usize = 3;
     pub const DESCRIPTOR: usize = 4;

@@ -69,6 +69,19 @@ impl Uses {
 
 impl Value {
     /// Whether this is a `memcpy`, `memmove` or `memset`.
+    /// Of a load, a store or a memory intrinsic: keeps only the alignment that its type needs.
+    pub fn claim_natural_alignment(self) {
+        if self.is_memory_intrinsic() {
+            let pointers = (1..).zip(self.arguments()).filter(|(_, each)| each.ty().is_pointer());
+            pointers.for_each(|(index, _)| unsafe {
+                crate::sys::core::LLVMSetInstrParamAlignment(self.0, index, 1)
+            });
+        } else if !self.is_ordered() {
+            let ty = if self.has_op(Op::Store) { self.operand(0).ty() } else { self.ty() };
+            self.set_alignment(self.alignment().min(self.module().alignment_of(ty)));
+        }
+    }
+
     pub fn is_memory_intrinsic(self) -> bool {
         self.is(LLVMIsAMemIntrinsic)
     }

@@ -41,7 +41,12 @@ impl Tiles {
     }
 
     /// Folds the elements from `first` up to `end`, `step` apart, into a total that starts as the element before them.
-    fn run(&self, b: &Builder, [first, end, step]: [Value; 3], with_each: impl FnOnce(&Builder, Value, &Row)) -> Row {
+    fn run(
+        &self,
+        b: &Builder,
+        [first, end, step]: [Value; 3],
+        with_each: impl FnOnce(&Builder, Value, &Row),
+    ) -> Row {
         let total = self.load(b, b.sub(first, step));
         b.if_then(b.ult(first, end), |b| {
             b.repeat([first, b.udiv(b.sub(b.sub(end, first), b.i32(1)), step)], |b, [index, left]| {
@@ -76,7 +81,8 @@ pub fn combine_tile(rewrite: &mut Rewrite, call: Value, place: Place) {
 
     // Odd numbers keep neighbouring threads in different banks of shared memory.
     let each = b.or(b.udiv(b.add(count, b.sub(width, one)), width), one);
-    let half_log = b.lshr(b.sub(b.i32(31), b.intrinsic("llvm.ctlz", &[one.ty()], &[width, b.bool(false)])), one);
+    let half_log =
+        b.lshr(b.sub(b.i32(31), b.intrinsic("llvm.ctlz", &[one.ty()], &[width, b.bool(false)])), one);
     let group = b.or(b.shl(one, half_log), one);
     let (start, end, of_group) = (b.add(first, b.mul(thread, each)), b.add(first, count), b.mul(group, each));
     let last_of = |b: &Builder, thread: Value| b.add(before, b.mul(b.add(thread, one), each));

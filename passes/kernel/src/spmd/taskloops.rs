@@ -40,13 +40,13 @@ fn has_objects(task: &Task, tasks: &Taskloop) -> bool {
     task.destructor.is_some() || tasks.duplicator.is_some_and(|duplicator| !duplicator.calls().is_empty())
 }
 
-/// `local` takes so many bytes of stack, and `run` runs the task of a descriptor.
+/// `local` takes so many bytes of stack with an alignment, and `run` runs the task of a descriptor.
 pub fn emit(
     task: &Task,
     tasks: &Taskloop,
     descriptor: Value,
     obstacle: &str,
-    local: fn(&Builder, u64) -> Value,
+    local: fn(&Builder, u64, u32) -> Value,
     run: impl Fn(&Builder, Value),
 ) {
     let call =
@@ -57,7 +57,7 @@ pub fn emit(
     [Some(task.entry), tasks.duplicator].into_iter().flatten().for_each(TaskRunner::note_part);
 
     let ([pattern, amount, first, step], addresses) = TaskRunner::parameters(runner);
-    let (copy, list) = (local(&b, task.bytes), local(&b, 8 * addresses.len() as u64));
+    let (copy, list) = (local(&b, task.bytes, task.alignment), local(&b, 8 * addresses.len() as u64, 8));
     let field = |b: &Builder, record: Value, offset: u64| b.offset(record, b.i64(offset));
     (0..).zip(addresses).for_each(|(index, address)| _ = b.store(address, field(&b, list, 8 * index)));
 
@@ -112,8 +112,9 @@ pub fn adapt_body(task: &Task) {
     let Some(tasks) = &task.tasks else { return };
     let parameters = task.body.parameters();
     // An empty loop with an unsigned counter claims billions of iterations. Only its tasks find that out.
-    let b = Builder::before(tasks.start);
-    b.store(b.i32(1), b.offset(parameters[parameter::DESCRIPTOR], b.i64(offset::ROUTINE)));
+    if let Some(b) = tasks.start.map(Builder::before) {
+        b.store(b.i32(1), b.offset(parameters[parameter::DESCRIPTOR], b.i64(offset::ROUTINE)));
+    }
     for (index, &call) in (0..).zip(&tasks.copies) {
         let b = Builder::before(call);
         call.replace_and_erase(

@@ -82,8 +82,9 @@ fn fits_stack(program: &Program, task: &Task) -> bool {
 }
 
 fn lower(task: &Task, obstacle: &str) {
+    task.repair_alignments();
     let b = Builder::before(task.allocation);
-    let (descriptor, shareds) = (local(&b, task.bytes), local(&b, task.shared_bytes));
+    let (descriptor, shareds) = (local(&b, task.bytes, task.alignment), local(&b, task.shared_bytes, 8));
     b.store(shareds, b.offset(descriptor, b.i64(offset::SHAREDS)));
     b.store(b.i32(0), b.offset(descriptor, b.i64(offset::PART)));
     task.resubmissions().into_iter().for_each(drop_call);
@@ -109,10 +110,7 @@ fn lower(task: &Task, obstacle: &str) {
     }
 }
 
-/// A structure's size is a multiple of its alignment.
-fn local(b: &Builder, bytes: u64) -> Value {
-    const WIDEST_ALIGNMENT: u64 = 128;
-    let alignment = 1 << (bytes | WIDEST_ALIGNMENT).trailing_zeros();
+fn local(b: &Builder, bytes: u64, alignment: u32) -> Value {
     let object = b.local(b.module().int(8).array(bytes), ALLOCATION_ALIGNMENT.max(alignment));
     // A draft then counts it against the stack's budget.
     object.set_tag(

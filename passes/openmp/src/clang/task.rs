@@ -9,6 +9,7 @@ pub struct Task {
     /// The call that gives its descriptor.
     pub allocation: Value,
     pub bytes: u64,
+    pub alignment: u32,
     pub shared_bytes: u64,
     pub is_tied: bool,
     /// Takes a thread's id and the descriptor, and hands the fields of that to `body`.
@@ -31,8 +32,8 @@ pub struct Taskloop {
     pub amount: Value,
     /// Finishes a copy of the descriptor, and tells it whether its task is the last.
     pub duplicator: Option<Function>,
-    /// Reads a task's first iteration, unless the loop has none at all.
-    pub start: Value,
+    /// Reads a task's first iteration, unless the loop has none at all. Missing if clang knows that.
+    pub start: Option<Value>,
     pub items: Vec<TaskItem>,
     /// For each item, the call in the body that asks for its copy.
     pub copies: Vec<Value>,
@@ -80,9 +81,13 @@ impl Task {
         };
         // Only `final` is computed.
         let fixed_flags = if flags.has_op(Op::Or) { flags.operand(1) } else { flags };
+        let bytes = bytes.as_int()? as u64;
+        let (_, privates) = entry.module().base_and_offset(start.operand(parameter::PRIVATES));
         Some(Task {
             allocation,
-            bytes: bytes.as_int()? as u64,
+            bytes,
+            // It divides both, and there are no private variables at an offset of zero.
+            alignment: 1 << if privates == 0 { 3 } else { (bytes | privates as u64).trailing_zeros() },
             shared_bytes: shared_bytes.as_int()? as u64,
             is_tied: fixed_flags.as_int()? & task::TIED != 0,
             entry,
@@ -100,6 +105,14 @@ impl Task {
         } else {
             task::HEADER_BYTES
         })
+    }
+
+    /// clang takes a private array to be aligned like its original, which it need not be in the descriptor.
+    pub fn repair_alignments(&self) {
+        let Some((call, _)) = self.privates_map else { return };
+        let slots = call.arguments().into_iter().skip(1).map(|slot| slot.underlying_object());
+        let addresses = slots.flat_map(|slot| Uses::of(slot).reads);
+        addresses.for_each(|address| Uses::of(address).accesses().for_each(Value::claim_natural_alignment));
     }
 
     /// An untied task hands itself back to the runtime at each point where it could move to another thread.
@@ -146,8 +159,13 @@ impl Taskloop {
             let value = store.operand(0).strip(&[Op::Trunc]);
             Some(value) != first && Some(value.before_spill()) == first
         };
-        let [start] = body.with_op(Op::Store).into_iter().filter(is_start).collect::<Vec<_>>()[..] else {
-            return None;
+        let is_only_spilled = |store: &Value| Uses::of(store.operand(1).underlying_object()).reads.is_empty();
+        let start = match body.with_op(Op::Store).into_iter().filter(is_start).collect::<Vec<_>>()[..] {
+            [start] => Some(start),
+            [] if matches!(first?.users()[..], [store] if store.has_op(Op::Store) && is_only_spilled(&store)) => {
+                None
+            }
+            _ => return None,
         };
 
         let asks = |call: &Value| {
@@ -156,7 +174,8 @@ impl Taskloop {
         let copies: Vec<Value> = body.calls().into_iter().filter(asks).collect();
         let records = stored_at(descriptor, offset::REDUCTIONS)
             .filter(|&each| task_call(each) == Some(TaskCall::StartReduction));
-        if records.map_or(Some(0), |call| call.operand(1).as_int())? != copies.len() as i64 {
+        if records.map_or(Some(0), |call| call.operand(1).as_int())? != copies.len() as i64 && start.is_some()
+        {
             return None;
         }
         let field =

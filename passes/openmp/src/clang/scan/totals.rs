@@ -17,10 +17,7 @@ impl Total {
     /// `None` unless plain bytes are copied.
     pub fn read(element: Value, before_scan: Value, dominators: &Dominators) -> Option<Total> {
         let uses = Some(Uses::of(element)).filter(|uses| uses.is_complete() && uses.writes.is_empty())?;
-        let copy = |&read: &Value| match read.users()[..] {
-            [store] if store.has_op(Op::Store) && store.operand(0) == read => Some(store),
-            _ => read.is_memory_intrinsic().then_some(read),
-        };
+        let copy = |&read: &Value| if read.is_memory_intrinsic() { Some(read) } else { store_of(read) };
         let copies: Vec<Value> = uses.reads.iter().map(copy).collect::<Option<_>>()?;
         let in_order: Vec<Value> =
             element.block().instructions().into_iter().filter(|each| copies.contains(each)).collect();
@@ -57,5 +54,16 @@ impl Total {
         if allocation != buffer && allocation.is_unused() {
             allocation.erase();
         }
+    }
+}
+
+/// A `bool` is cut down to a bit on its way.
+fn store_of(value: Value) -> Option<Value> {
+    let [user] = value.users()[..] else { return None };
+    match user.op()? {
+        Op::Store => Some(user).filter(|store| store.operand(0) == value),
+        Op::Trunc | Op::ICmp if user.ty().int_bits() == Some(1) => store_of(user),
+        Op::ZExt if value.ty().int_bits() == Some(1) => store_of(user),
+        _ => None,
     }
 }
