@@ -87,15 +87,6 @@ void nested(int *in, int *out) {
   }
 }
 
-// The same sweeps, written by the program, stay as they are.
-// REMARK-COUNT-5: [OF133]
-// REMARK-NOT:     [OF133]
-void by_hand(long n, int *a) {
-#pragma omp target map(a[:N])
-  for (long distance = 1; distance < n; distance <<= 1)
-    for (long i = n - 1; i >= distance; i--) a[i] += a[i - distance];
-}
-
 void flags(int *in, int *out) {
   _Bool all = 1, any = 0;
 #pragma omp target parallel map(in[:ROW], out[:ROW], all, any)
@@ -108,13 +99,22 @@ void flags(int *in, int *out) {
   EXPECT(!all && any);
 }
 
+// The same sweeps, written by the program, stay as they are.
+// REMARK-COUNT-6: [OF133]
+// REMARK-NOT:     [OF133]
+void by_hand(long n, int *a) {
+#pragma omp target map(a[:N])
+  for (long distance = 1; distance < n; distance <<= 1)
+    for (long i = n - 1; i >= distance; i--) a[i] += a[i - distance];
+}
+
 int main(void) {
   static int in[N], out[N], before[N + 1];
   for (int i = 0; i < N; i++) in[i] = i % 7, before[i + 1] = before[i] + in[i];
   int lengths[] = {-3, 0, 1, 2, 33, 8192, 8193, N};
   for (int k = 0; k < 8; k++) {
     int n = lengths[k];
-    EXPECT(inclusive(n, k % 2 ? 128 : 7, in, out) == 5 + before[n < 0 ? 0 : n]);
+    EXPECT(inclusive(n, k % 3 ? 128 - 45 * (k % 2) : 7, in, out) == 5 + before[n < 0 ? 0 : n]);
     for (int i = 0; i < n; i++) EXPECT(out[i] == 5 + before[i + 1]);
   }
   EXPECT(exclusive(3000, in, out) == 1 + before[3000] + 6 + 2999);

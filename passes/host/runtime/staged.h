@@ -96,18 +96,16 @@ static bool start_worker(thread_handle *thread, struct staged_copy *copy) {
 
 // Returns whether it made the copy, after the stream's earlier work. `*status` is then the driver's.
 static bool copy_in_stages(struct queue *queue, bool is_upload, void *host, uint64_t device, size_t bytes, void *stream, int *status) {
-  size_t per_worker = getenv("XW") ? (size_t)(getenv("XW")[0] - '0') << 19 : BYTES_OF_WORKER;
-  if (!queue || bytes <= sizeof staging.bytes || !is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)host) || getenv("XOFF") ||
+  if (!queue || bytes <= sizeof staging.bytes || !is_memory_of_type(PAGEABLE_MEMORY, (uintptr_t)host) ||
       __atomic_add_fetch(&queue->large_copy_bytes, bytes + BYTES_FOR_WAITS, __ATOMIC_RELAXED) < BYTES_BEFORE_STAGING ||
       !take_stage(queue))
     return false;
   size_t piece_bytes = __builtin_align_up(bytes / (WORKERS * PIECES_OF_WORKER), SMALLEST_PIECE);
-  if (getenv("XP")) piece_bytes = (size_t)(getenv("XP")[0] - '0') << 17;
   struct staged_copy copy = {queue, is_upload, host, device, bytes, piece_bytes < LARGEST_PIECE ? piece_bytes : LARGEST_PIECE};
   copy.status = poll_and_synchronize(stream);
   thread_handle others[WORKERS - 1];
-  unsigned started = 0, processors = bytes > per_worker ? free_processors() : 1;
-  while (started < COUNT(others) && started + 1 < processors && (started + 1) * per_worker < bytes &&
+  unsigned started = 0, processors = bytes > BYTES_OF_WORKER ? free_processors() : 1;
+  while (started < COUNT(others) && started + 1 < processors && (started + 1) * BYTES_OF_WORKER < bytes &&
          start_worker(&others[started], &copy))
     started++;
   copy_pieces(&copy);
