@@ -23,6 +23,7 @@ void both(int *a, int n) {
   // REMARK: shelter.c:[[@LINE+1]]:{{.*}} [OMP1{{[0-9]+}}]
 #pragma omp target
   {
+    a[0] = n;
     __asm__ volatile("");
 #pragma omp parallel
     a[omp_get_thread_num()] = shared_with_kept(n);

@@ -63,6 +63,20 @@ void in_rounds(int *marks, int rounds) {
   }
 }
 
+// A region that never runs may name any length.
+void never_reached(int *flags, int *marks, int *runs) {
+  // REMARK-COUNT-2: array-helpers.c:[[@LINE+1]]:{{.*}} [OF127]
+#pragma omp target teams reduction(+ : marks[:LENGTH]) reduction(|| : flags[:LENGTH]) map(to : runs[:1]) thread_limit(2)
+  {
+    if (*runs) {
+#pragma omp parallel for reduction(|| : flags[: 2 * LENGTH])
+      for (int i = 0; i < 8; i++) flags[i] = flags[i] || i;
+    }
+#pragma omp distribute
+    for (int i = 0; i < 8; i++) marks[i] += 5 * (marks[i] == 0);
+  }
+}
+
 // Near misses: an initializer that reads the original, and teams that must all run.
 #pragma omp declare reduction(top : int : omp_out = omp_in > omp_out ? omp_in : omp_out) initializer(omp_priv = omp_orig)
 
@@ -112,6 +126,11 @@ int main(void) {
   reset(1);
   in_rounds(marks, 9);
   EXPECT(marks[7] == 10 && marks[8] == 1);
+
+  static int flags[2 * LENGTH], runs;
+  reset(0);
+  never_reached(flags, marks, &runs);
+  EXPECT(marks[7] == 5 && marks[8] == 0);
 
   reset(5);
   from_original(marks);

@@ -1,8 +1,8 @@
 // What a task's descriptor must allow for: private arrays that are not aligned as clang claims, a size that looks
-// like a wide alignment, and a loop that clang knows to be empty.
+// like a wide alignment, a loop that clang knows to be empty, items that it misdescribes, and parts that repeat.
 //
-// RUN: %sim-run-rewritten 3 sm_90,gfx90a %s
-// RUN: %sim-run-rewritten 3 gfx90a %s -O0
+// RUN: %sim-run-rewritten 5 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 5 gfx90a %s -O0
 
 #include "../Inputs/expect.h"
 
@@ -38,4 +38,37 @@ int never_runs(void) {
   return sum;
 }
 
-int main(void) { EXPECT(packed_arrays(2) == 50 && size_of_128(4) == 40 && never_runs() == 3); }
+typedef struct {
+  _Alignas(64) long misaligned;
+} Wide;
+#pragma omp declare reduction(add : Wide : omp_out.misaligned += omp_in.misaligned) initializer(omp_priv = {0})
+
+void section_and_wide_item(void) {
+  int counts[6] = {0};
+  Wide wide = {0};
+#pragma omp target parallel map(counts, wide) num_threads(4)
+#pragma omp single
+#pragma omp taskloop reduction(+ : counts[1:4]) reduction(add : wide)
+  for (int i = 0; i < 20; i++) counts[1 + i % 4]++, wide.misaligned += (long)&wide % 64;
+  EXPECT(counts[0] == 0 && counts[1] == 5 && counts[4] == 5 && counts[5] == 0 && wide.misaligned == 0);
+}
+
+// Each round ends the same part of the task.
+int untied_loop(void) {
+  int sum = 0;
+#pragma omp target map(sum)
+#pragma omp task untied shared(sum)
+  {
+    for (int i = 0; i < 8; i++) {
+#pragma omp taskyield
+      sum += i;
+    }
+    sum += 100;
+  }
+  return sum;
+}
+
+int main(void) {
+  EXPECT(packed_arrays(2) == 50 && size_of_128(4) == 40 && never_runs() == 3 && untied_loop() == 128);
+  section_and_wide_item();
+}

@@ -90,6 +90,7 @@ int main(void) {
   constant(a);
   for (int i = 0; i < 200; i++) EXPECT(a[i] == i / 50 * 50 + 49 - i % 50), a[i] = i;
   EXPECT(any_size(a, N) && a[0] == N - 1 && any_size(a, 10) && a[0] == N - 10);
+  EXPECT(!any_size(a, 0));
   for (int i = 0; i < 90; i++) a[i] = i;
   of_threads(a);
   for (int i = 0; i < 90; i++) EXPECT(a[i] == 2 * i);

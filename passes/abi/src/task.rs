@@ -9,6 +9,8 @@ pub mod offset {
     /// The part at which an untied task goes on.
     pub const PART: u64 = 16;
     pub const DESTRUCTOR: u64 = 24;
+    /// Of no use once the task has started.
+    pub const PRIORITY: u64 = 32;
 
     // Only a taskloop has these.
     pub const FIRST: u64 = 40;

@@ -68,7 +68,6 @@ impl Uses {
 }
 
 impl Value {
-    /// Whether this is a `memcpy`, `memmove` or `memset`.
     /// Of a load, a store or a memory intrinsic: keeps only the alignment that its type needs.
     pub fn claim_natural_alignment(self) {
         if self.is_memory_intrinsic() {
@@ -82,6 +81,7 @@ impl Value {
         }
     }
 
+    /// Whether this is a `memcpy`, `memmove` or `memset`.
     pub fn is_memory_intrinsic(self) -> bool {
         self.is(LLVMIsAMemIntrinsic)
     }

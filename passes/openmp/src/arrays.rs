@@ -3,7 +3,7 @@
 //! clang gives every thread a copy, which it folds into the team's copy, which it folds into the original.
 
 use crate::clang::is_enclosure;
-use crate::combiner::element_combiner;
+use crate::combiner::{combines_values, element_combiner};
 use crate::{
     ConstantStart, Draft, Effects, ElementLoop, Item, Obstacle, Operator, Reduction, Refusal, Region, Update,
 };
@@ -29,6 +29,8 @@ pub struct Array {
     pub filled_by_all: Vec<Value>,
     pub updates: Option<Updates>,
     pub constant_start: Option<ConstantStart>,
+    /// Whether the combiner depends on the bytes of its two elements alone, and so not on where or when it runs.
+    pub combines_values: bool,
 }
 
 /// All that the program does with a copy.
@@ -95,6 +97,7 @@ impl<'a> ArrayReader<'a> {
             filled_by_all: Vec::new(),
             updates: None,
             constant_start: self.constant_start(item),
+            combines_values: combines_values(combiner, self.draft.program),
         };
         if reduction.across_teams && !is_enclosure(array.region.enter) {
             array.filled_by_all = self.first_filling(item, &Uses::of(item.object)).ok_or_else(unknown)?.1;

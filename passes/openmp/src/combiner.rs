@@ -1,8 +1,8 @@
 //! Copies of a reduction's combiner, cut down to what one strategy folds.
 
 use crate::tidy::tidied_copy;
-use crate::{ElementLoop, Item, Reduction};
-use ompforge_llvm::{Builder, Dominators, Function, Op, Value};
+use crate::{ElementLoop, Item, Program, Reduction};
+use ompforge_llvm::{Builder, Dominators, Function, Op, Uses, Value, reachable};
 
 fn copy_of_combiner(reduction: &Reduction) -> Function {
     let copy = tidied_copy(reduction.combiner);
@@ -50,6 +50,36 @@ pub(crate) fn element_combiner(reduction: &Reduction, array: &Item) -> Option<Fu
     }
     combiner.erase();
     None
+}
+
+/// Whether an element combiner and its callees touch nothing but the two elements, and keep their addresses to themselves.
+pub(crate) fn combines_values(combiner: Function, program: &Program) -> bool {
+    const MOST_CALLS: usize = 16;
+    let whole = combiner.duplicate();
+    let can_open = |call: &Value| call.callee().is_some_and(|callee| program.can_inline(callee));
+    for _ in 0..MOST_CALLS {
+        let Some(call) = whole.calls().into_iter().find(can_open) else { break };
+        program.inline(call);
+    }
+    whole.run_passes("sroa");
+    let objects = whole.parameters().into_iter().chain(whole.with_op(Op::Alloca));
+    let uses: Vec<Uses> = objects.map(Uses::of).collect();
+    let is_own = |address: Value| {
+        let inputs = |each: Value| each.operands().into_iter().filter(|input| input.ty().is_pointer());
+        let sources =
+            reachable([address], |each| each.is_instruction().then(|| inputs(each)).into_iter().flatten());
+        sources.iter().all(|source| uses.iter().any(|object| object.derived.contains(source)))
+    };
+    let is_plain = |each: Value| match each.address() {
+        Some(address) => is_own(address),
+        None if each.is_memory_intrinsic() => {
+            each.arguments().into_iter().filter(|it| it.ty().is_pointer()).all(is_own)
+        }
+        None => program.effects(each).is_empty(),
+    };
+    let holds = uses.iter().all(Uses::is_complete) && whole.instructions().into_iter().all(is_plain);
+    whole.erase();
+    holds
 }
 
 /// The combiner's loop over one item.

@@ -184,13 +184,14 @@ pub struct Copies {
 pub struct Array {
     pub reduction: usize,
     pub item: usize,
+    pub element_bytes: u64,
     /// The array that it is folded into, unless that is the original.
     pub folds_into: Option<usize>,
     /// Whether the kernel also reads what it is folded into, as an initializer does through `omp_orig`.
     pub outer_is_read: bool,
     /// `None` if the program does anything but update it with the reduction's built-in operator.
     pub updates: Option<Updates>,
-    /// Whether it starts as constants once in each team, and the program does not look at what it is folded into.
+    /// Whether it starts as constants once in each team, and nothing in the kernel shows when it is folded.
     pub stands_alone: bool,
 }
 

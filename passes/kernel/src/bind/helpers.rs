@@ -67,10 +67,14 @@ impl<'a> Helpers<'a> {
         let (target, tuning) = (rewrite.target, self.tuning);
         let (blocks, block, thread) = (target.block_count(b), teams.team, target.thread_id(b));
         let of_launch = |value: Value| b.freeze(of_arguments_alone(value).expect("just read").build(b));
-        // An array that is never reached has got no memory.
-        let lengths =
-            self.arrays.iter().map(|array| b.umin(of_launch(array.chore.bytes), layout.slots[&array.slot].1));
-        let arrays: Vec<(&Array, Value)> = self.arrays.iter().zip(lengths).collect();
+        // An array that is never reached may have no memory, or be longer than the copy outside.
+        let length = |array: &Array| b.umin(of_launch(array.chore.bytes), layout.slots[&array.slot].1);
+        let within_outer = |array: &Array| {
+            let outer = self.arrays.iter().filter(|outer| Some(outer.slot) == array.outer_slot);
+            outer.map(length).fold(length(array), |own, outer| b.umin(own, outer))
+        };
+        let arrays: Vec<(&Array, Value)> =
+            self.arrays.iter().map(|array| (array, within_outer(array))).collect();
 
         let is_long = arrays.iter().fold(b.bool(false), |others, &(array, bytes)| {
             b.or(others, b.ule(b.i64(tuning.fewest_helped_elements * array.chore.element_bytes), bytes))

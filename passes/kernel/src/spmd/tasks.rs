@@ -87,7 +87,11 @@ fn lower(task: &Task, obstacle: &str) {
     let (descriptor, shareds) = (local(&b, task.bytes, task.alignment), local(&b, task.shared_bytes, 8));
     b.store(shareds, b.offset(descriptor, b.i64(offset::SHAREDS)));
     b.store(b.i32(0), b.offset(descriptor, b.i64(offset::PART)));
-    task.resubmissions().into_iter().for_each(drop_call);
+    for call in task.resubmissions() {
+        let b = Builder::before(call);
+        b.store(b.i32(1), goes_on(&b, call.operand(2)));
+        drop_call(call);
+    }
     if task.tasks.is_none() {
         let text = "the task runs at once on the thread that meets it, with no runtime or heap";
         task.allocation.function().diagnose(Diagnostic::Made, Location::of(task.allocation), "OF130", text);
@@ -125,15 +129,18 @@ fn run(b: &Builder, task: &Task, descriptor: Value) {
     if task.is_tied {
         b.call(task.entry, &arguments);
     } else {
-        // It has ended when it names no further part.
-        let part = |b: &Builder| b.load(b.module().int(32), b.offset(descriptor, b.i64(offset::PART)));
         b.repeat([], |b, []| {
-            let before = part(b);
+            b.store(b.i32(0), goes_on(b, descriptor));
             b.call(task.entry, &arguments);
-            (b.ne(before, part(b)), [])
+            (b.not(b.is_zero(b.load(b.module().int(32), goes_on(b, descriptor)))), [])
         });
     }
     task.destructor.inspect(|&destructor| _ = b.call(destructor, &arguments));
+}
+
+/// Where an untied task says that it has a further part to run.
+fn goes_on(b: &Builder, descriptor: Value) -> Value {
+    b.offset(descriptor, b.i64(offset::PRIORITY))
 }
 
 fn drop_call(call: Value) {

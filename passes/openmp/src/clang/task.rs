@@ -181,10 +181,11 @@ impl Taskloop {
         let field =
             |index: usize, offset| stored_at(records?.operand(2), index as u64 * reduced::BYTES + offset);
         let item = |index| {
+            let initializer = field(index, reduced::INITIALIZER)?;
             Some(TaskItem {
                 address: field(index, reduced::ORIGINAL)?,
-                bytes: field(index, reduced::SIZE)?,
-                initializer: field(index, reduced::INITIALIZER)?,
+                bytes: true_size(field(index, reduced::SIZE)?, initializer.as_function()?),
+                initializer,
                 combiner: field(index, reduced::COMBINER)?,
             })
         };
@@ -201,4 +202,12 @@ impl Taskloop {
             copies,
         })
     }
+}
+
+/// For a section of constant length clang records the size of one element. Its initializer shows the whole.
+fn true_size(recorded: Value, initializer: Function) -> Value {
+    let starts_array = |step: &Value| step.operand(0).before_spill() == initializer.parameters()[0];
+    let steps = initializer.with_op(Op::GetElementPtr).into_iter().filter(starts_array);
+    let whole = steps.map(|step| step.module().size_of(step.stepped_type())).max().unwrap_or(0);
+    recorded.as_int().map_or(recorded, |bytes| recorded.ty().constant(whole.max(bytes as u64)))
 }

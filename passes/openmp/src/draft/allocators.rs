@@ -43,7 +43,8 @@ pub fn place_allocations(draft: &mut Draft, regions: &Regions) -> bool {
             take,
             format!("omp_alloc takes up to {bytes} bytes from the {owner}'s own memory{rest}"),
         );
-        let fits = b.ule(size, b.i64(bytes));
+        // A size of zero wraps, and must give no memory.
+        let fits = b.ult(b.sub(size, b.i64(1)), b.i64(bytes));
         let [memory] =
             if size.is_constant() { [slot] } else { b.if_else(fits, |_| [slot], |b| [from_heap(b, take)]) };
         take.replace_and_erase(memory);
@@ -110,10 +111,11 @@ fn may_repeat_before_release(take: Value) -> bool {
 
 fn from_heap(b: &Builder, take: Value) -> Value {
     let (module, size) = (b.module(), take.operand(0));
-    if CAPABILITIES.has_device_allocators {
-        return b.call(runtime::real_callee(take), &[size, heap_handle(b, take.operand(1))]);
-    }
-    b.call(module.declare("malloc", take.ty().function(&[size.ty()]), &["nounwind"]), &[size])
+    let allocate = |b: &Builder| match CAPABILITIES.has_device_allocators {
+        true => [b.call(runtime::real_callee(take), &[size, heap_handle(b, take.operand(1))])],
+        false => [b.call(module.declare("malloc", take.ty().function(&[size.ty()]), &["nounwind"]), &[size])],
+    };
+    b.if_else(b.is_zero(size), |_| [take.ty().zero()], allocate)[0]
 }
 
 fn to_heap(b: &Builder, release: Value) {

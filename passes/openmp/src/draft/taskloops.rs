@@ -162,7 +162,8 @@ fn own_copy(draft: &Draft, b: &Builder, item: &TaskItem) -> Value {
     } else {
         b.module().int(8).array(bytes)
     };
-    let copy = b.generic(b.local(ty, ALLOCATION_ALIGNMENT));
+    // A type's size is a multiple of its alignment.
+    let copy = b.generic(b.local(ty, ALLOCATION_ALIGNMENT.max(1 << bytes.max(1).trailing_zeros())));
     draft.program.inline(call(b, item.initializer, copy, item.address));
     copy
 }

@@ -13,6 +13,7 @@ pub fn of_copies(copies: &Copies) -> facts::Copies {
     let of_array = |array: &Array| facts::Array {
         reduction: array.reduction,
         item: array.item.index,
+        element_bytes: array.combination.element_bytes(),
         folds_into: numbers.get(&array.outer_object()).copied(),
         outer_is_read: array.outer_is_read,
         updates: (array.updates.as_ref())
@@ -52,7 +53,15 @@ fn stands_alone(copies: &Copies, array: &Array, outer: Option<&Array>) -> bool {
                 .all(|each| loops.iter().any(|it| it.shape.defines(each)))
             && uses.escapes.iter().all(|&store| copies.reductions[outer.reduction].lists(&outer.item, store))
     };
-    is_once && outer.map_or_else(|| of_arguments_alone(first).is_some(), is_only_folded_into)
+    // As a destructor would.
+    let (later, uses) =
+        (reachable(array.call.block().successors(), Block::successors), Uses::of(array.item.object));
+    let comes_late = |each: Value| later.contains(&each.block()) && !array.combination.shape.defines(each);
+    let is_left_alone = !uses.accesses().chain(uses.calls.iter().copied()).any(comes_late);
+    array.combines_values
+        && is_left_alone
+        && is_once
+        && outer.map_or_else(|| of_arguments_alone(first).is_some(), is_only_folded_into)
 }
 
 fn totals(copies: &Copies) -> Option<facts::Totals> {

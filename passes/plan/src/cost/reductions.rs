@@ -90,10 +90,9 @@ pub fn choose_helped(
     let ask = |index: usize| freedom::to_leave_to_helpers(copies, index, drop);
     let is_teams = |index: &usize| matches!(strategies[*index], ArrayStrategy::TeamCopies { .. });
     let may_be_long = |index: usize| {
-        let item = copies.reductions[copies.arrays[index].reduction].items[copies.arrays[index].item];
-        item.bytes
-            .zip(item.element_bytes)
-            .is_none_or(|(all, each)| all >= each * card.reductions.fewest_helped_elements)
+        let array = copies.arrays[index];
+        let bytes = copies.reductions[array.reduction].items[array.item].bytes;
+        bytes.is_none_or(|bytes| bytes >= array.element_bytes * card.reductions.fewest_helped_elements)
     };
     let of_teams = (0..strategies.len()).filter(is_teams);
     if !(of_teams.clone().any(may_be_long) && of_teams.clone().all(|index| ask(index).is_some())) {

@@ -100,6 +100,7 @@ pub fn histogram() -> Copies {
     let array = |reduction, folds_into| Array {
         reduction,
         item: 0,
+        element_bytes: 8,
         folds_into,
         outer_is_read: false,
         updates,

@@ -33,6 +33,10 @@ impl Generator {
             self.maybe_hidden(length),
             self.value(scope)
         );
+        let start = match self.chance(15) {
+            true => format!("{start} EXPECT(!omp_alloc(z, {allocator}));"),
+            false => start,
+        };
         let mut inner = scope.nested();
         if allocator == OF_THREAD {
             // That leaves no region or task, whose threads could not reach the array.

@@ -74,7 +74,9 @@ impl Generator {
             Place::Simd => 0,
             // It emits invalid IR for a scan of an array.
             Place::Scan => 0,
-            Place::CombinedLoop => 30,
+            // It crashes on a task's section if the operator has no initializer.
+            Place::Task if operator == "blend" => 0,
+            Place::CombinedLoop | Place::Task => 30,
             _ => 12,
         };
         let section = self.uses(Feature::ArrayReduction, percent).then(|| self.section(scope, place, c_type));

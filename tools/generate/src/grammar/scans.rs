@@ -8,11 +8,13 @@ use super::{Generator, braces, pragma};
 use crate::program::Node;
 
 /// Lengths at the edge of the plugin's tile, and beyond it.
-const LONG_TRIP_COUNTS: [u64; 5] = [3584, 7168, 7169, 10_007, 14_337];
+const LONG_TRIP_COUNTS: [u64; 5] = [4096, 8192, 8193, 10_007, 16_385];
 
 impl Generator {
     pub(super) fn scan(&self, scope: &Scope) -> Vec<Node> {
-        let directive = match self.chance(80) && self.may_open_region(scope) {
+        // Clang loses a task's variables in the bounds of such a loop.
+        let is_in_task = scope.task_level == Some(scope.level);
+        let directive = match self.chance(80) && !is_in_task && self.may_open_region(scope) {
             true => self.pick(&["parallel for", "parallel for", "parallel for simd"]),
             false => "simd",
         };

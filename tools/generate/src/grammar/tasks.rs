@@ -117,7 +117,9 @@ impl Generator {
         let mut body = std::mem::take(&mut construct.entry);
         if self.uses(Feature::UntiedTask, 15) {
             construct.clauses.push("untied".into());
-            body.extend(self.chance(60).then(|| Node::Optional(vec![pragma("taskyield", &[])])));
+            let (round, yielding) = (self.name("round"), vec![pragma("taskyield", &[])]);
+            let rounds = format!("for (int {round} = 0; {round} < {}; {round}++)", self.pick(&[1, 3]));
+            body.extend(self.chance(60).then(|| Node::Optional(vec![Node::Block(rounds, yielding)])));
         }
         if siblings.is_taskgroup {
             body.extend(self.cancellation("taskgroup", &inner, 20));

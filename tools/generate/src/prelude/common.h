@@ -20,5 +20,5 @@ __attribute__((noinline)) static void *escape(void *pointer) { return pointer; }
 #define serial_get_thread_limit() 1
 #define serial_get_team_num() 0
 #define serial_get_num_teams() 1
-#define serial_alloc(size, allocator) malloc(size)
+#define serial_alloc(size, allocator) ((size) ? malloc(size) : 0)
 #define serial_free(memory, allocator) free(memory)

@@ -1,6 +1,6 @@
 //! A function that folds one element of many copies into the same element of the copy outside.
 
-use ompforge_llvm::{Function, Op, Uses};
+use ompforge_llvm::Function;
 use ompforge_openmp::Array;
 
 /// It takes that element, the first of those to fold in, their number, which is not zero, and the distance between them.
@@ -14,7 +14,7 @@ pub fn folder(array: &Array) -> Function {
         (function.define(), std::array::from_fn(|at| function.parameters()[at]));
 
     // With the total in registers, no load waits for a store.
-    let is_moved = bytes <= 64 && sees_only_values(array.combiner);
+    let is_moved = bytes <= 64 && array.combines_values;
     let total = if is_moved { b.generic(b.local(module.int(8).array(bytes), 64)) } else { into };
     is_moved.then(|| b.copy_bytes(total, into, b.i64(bytes)));
     b.repeat([b.i32(0)], |b, [index]| {
@@ -26,10 +26,4 @@ pub fn folder(array: &Array) -> Function {
     back.set_loop_hint("llvm.loop.unroll.count", if is_moved { LOADS_IN_FLIGHT } else { 1 });
     is_moved.then(|| b.copy_bytes(into, total, b.i64(bytes)));
     function
-}
-
-/// Such a combiner cannot tell where an element lies, not even through a pointer of the element to itself.
-fn sees_only_values(combiner: Function) -> bool {
-    combiner.parameters().into_iter().all(|element| Uses::of(element).is_complete())
-        && !combiner.with_op(Op::Load).iter().any(|load| load.ty().is_pointer())
 }
