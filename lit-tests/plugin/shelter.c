@@ -20,7 +20,7 @@ void both(int *a, int n) {
 #pragma omp target teams distribute parallel for
   for (int i = 0; i < n; i++) a[i] = plain(i) + shared_with_kept(i);
 
-  // REMARK: shelter.c:[[@LINE+1]]:{{.*}} [OMP1{{[0-9]+}}]
+  // REMARK: Replaced globalized variable with 8 bytes of shared memory. [OMP111]
 #pragma omp target
   {
     a[0] = n;

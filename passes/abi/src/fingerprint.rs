@@ -29,6 +29,12 @@ pub fn symbol(kernel: &str, configuration: &Configuration) -> String {
     format!("{PREFIX}{:0DIGITS$x}{kernel}", hash(configuration))
 }
 
+/// The rewritten kernels in a linked image.
+pub fn kernels_in(image: &[u8]) -> impl Iterator<Item = &str> {
+    let name = |start: usize| image.get(start + PREFIX.len() + DIGITS..)?.split(|&byte| byte == 0).next();
+    find_iter(image, PREFIX).filter_map(move |start| str::from_utf8(name(start)?).ok())
+}
+
 /// New spellings for the *stems* of kernels: their names up to the line, since in bitcode nothing marks
 /// where that number ends.
 pub struct Respelling<'a> {

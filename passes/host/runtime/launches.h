@@ -5,6 +5,7 @@
 // - *Direct*: its data is on the device and its shape is known, so the runtime launches it alone.
 #pragma once
 #include "held.h"
+#include "mappers.h"
 #include "scratch.h"
 
 enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
@@ -114,6 +115,12 @@ static uint64_t scratch_bytes_of(const struct site *site, const struct passage *
   return read_scratch_bytes(seen->queue, environment);
 }
 
+static void note_shape(struct kernel *kernel, struct shape shape, const struct passage *seen) {
+  lock(&kernel->queue->is_locked);
+  remember(kernel, shape, seen);
+  unlock(&kernel->queue->is_locked);
+}
+
 // A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
 static bool launch_and_learn(const struct request *request) {
   struct site *site = request->site;
@@ -125,6 +132,9 @@ static bool launch_and_learn(const struct request *request) {
   struct queue *queue = seen.queue;
   if (!has_announced_itself(&seen) || seen.parameter_count - 1 >= MOST_PARAMETERS)
     return true;
+  struct kernel *known = kernel_of(request);
+  if (known)
+    return note_shape(known, shape, &seen), true;
 
   size_t label_bytes = __builtin_strlen(site->label) + 1;
   struct kernel *kernel = allocate(sizeof *kernel + label_bytes);
@@ -216,9 +226,7 @@ static bool launch_routed(const struct request *request, struct kernel *kernel) 
   if (!goes || !call_libomptarget(request, &seen))
     return false;
 
-  lock(&queue->is_locked);
-  remember(kernel, shape, &seen);
-  unlock(&queue->is_locked);
+  note_shape(kernel, shape, &seen);
   // A libomptarget that serves calls from the device polls its own stream, and never calls `synchronize`.
   if (seen.must_wait)
     wait_for_pending();
@@ -233,10 +241,9 @@ static bool launch_with_descriptors(const struct request *request, struct kernel
          (launch_directly(&plain, kernel) || launch_routed(&plain, kernel));
 }
 
-// A mapper is host code that libomptarget calls.
 static bool resolve(struct request *request) {
   request->device = request->device == DEFAULT_DEVICE ? omp_get_default_device() : request->device;
-  return !request->arguments->mappers && !__atomic_load_n(&is_stopped, __ATOMIC_RELAXED);
+  return !__atomic_load_n(&is_stopped, __ATOMIC_RELAXED);
 }
 
 static bool is_gpu(int64_t device) { return device >= 0 && device < omp_get_num_devices(); }
@@ -251,10 +258,20 @@ static bool hold_and_launch(const struct request *request, struct kernel *kernel
   return has_run;
 }
 
+// A mapper is host code, which may read any array. Unless it has nothing to do, libomptarget runs the region and waits.
+static bool launch_with_mappers(const struct request *request, struct kernel *kernel) {
+  release_all();
+  if (kernel)
+    enter(kernel->queue);
+  return (kernel && mappers_do_nothing(request, kernel->queue) && launch_directly(request, kernel)) || launch_and_learn(request);
+}
+
 static bool launch_resolved(const struct request *request) {
   struct kernel *kernel = kernel_of(request);
   if (!kernel && !is_gpu(request->device))
     return false;
+  if (request->arguments->mappers)
+    return launch_with_mappers(request, kernel);
   if (held.count)
     release_in_the_way(request, kernel);
   // Small maps are worth holding only in a row of launches with no drain between them.
@@ -307,7 +324,7 @@ static bool launch_task(struct request *request) {
     return false;
   release_all();
   request->keeps_maps = false;
-  bool has_run = resolve(request) && launch_if_present(request);
+  bool has_run = !request->arguments->mappers && resolve(request) && launch_if_present(request);
   brief_tasks.queued += has_run && !is_instant;
   leave(&is_inside);
   return has_run;

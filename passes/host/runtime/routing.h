@@ -85,7 +85,7 @@ static const void *keep_for_upload(struct queue *queue, const void *from, size_t
 
 static int upload(uint64_t to, const void *from, size_t bytes, void *stream) {
   int status;
-  if (passage && !passage->function)
+  if (passage && !passage->function && !passage->arguments->mappers)
     note_upload(&passage->unwritten, (struct uploaded){(uintptr_t)from, to, bytes});
   note_descriptor_upload(current, to, from, bytes, passage);
   if (copy_in_stages(current, true, (void *)from, to, bytes, routed(stream), &status))

@@ -17,7 +17,7 @@ pub(super) fn add_barrier(b: &Builder) {
 /// Those that the end of their region follows, and added ones that a reduction follows, which has its own.
 pub fn drop_needless_barriers(function: Function) {
     let next = |each: &Value| match each.next() {
-        None if each.has_op(Op::Br) && each.condition().is_none() => {
+        None if each.is_branch() && each.condition().is_none() => {
             Some(each.block().successors()[0].first_after_phis())
         }
         next => next,
