@@ -20,6 +20,7 @@ mod reduce;
 mod runtime_length;
 mod spmd;
 mod team;
+mod twins;
 
 pub use finish::finish;
 pub use link::waiting_for_link;
@@ -27,3 +28,4 @@ pub use memory::merge_across_objects;
 pub use module::{Occasion, PASSES, run};
 pub use queueing::prepare_for_queue;
 pub use runtime_length::{reject_unsupported, repair_combiners};
+pub use twins::make as make_twins;

@@ -4,6 +4,7 @@
 //! edit one draft. Asking for a pass by name picks the kernels that it has work in. Disabling one
 //! leaves the kernels that need it as they are; only loops can also be lowered without tuning.
 
+use crate::twins::Twins;
 use crate::{link, memory, pipeline, spmd};
 use ompforge_abi::Lowering;
 use ompforge_gpu::{prepare_launch_bounds, set_launch_bounds};
@@ -43,6 +44,7 @@ pub fn run(
     };
     let kernels: Vec<Kernel> = Kernel::all(module).into_iter().filter(is_due).collect();
     kernels.iter().for_each(|kernel| prepare_launch_bounds(kernel.function));
+    let twins = (occasion == Occasion::Link).then(|| Twins::put_in_place(module, &kernels));
     let replaced_calls = chosen.contains(&Pass::Spmd)
         && (spmd::run_tasks_at_once(module) | spmd::replace_runtime_locks(module));
     // What a kernel needs is judged on the code as clang emitted it.
@@ -82,13 +84,15 @@ pub fn run(
         memory::hold_llvm_to_budget(&program, &kept);
     }
     drop(program);
+    let had_twins = twins.is_some_and(Twins::clear_away);
     let marked_combiners = match occasion {
         Occasion::Compile => link::keep_combiners_for_link(&link::waiting_for_link(module)),
         Occasion::Link => link::release_combiners(module),
         Occasion::Alone => false,
     };
     // A draft that was thrown away may leave functions and variables behind too.
-    let changed = replaced_calls || marked_combiners || moved_locals || has_rewritten || !kept.is_empty();
+    let changed =
+        replaced_calls || had_twins || marked_combiners || moved_locals || has_rewritten || !kept.is_empty();
     // At the link, LLVM may yet add calls of runtime functions that are unused now.
     if changed && occasion != Occasion::Link {
         module.run_passes("globaldce");

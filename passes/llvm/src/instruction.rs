@@ -184,11 +184,10 @@ impl Value {
         self.has_op(Op::Call) && unsafe { LLVMIsTailCall(self.0) } != 0
     }
 
-    /// Says that the call is seldom made.
-    pub fn mark_cold(self) {
-        let cold =
-            unsafe { LLVMCreateEnumAttribute(self.ty().context(), crate::function::flag_id("cold"), 0) };
-        unsafe { LLVMAddCallSiteAttribute(self.0, crate::sys::LLVMAttributeFunctionIndex, cold) }
+    /// Gives a call an attribute such as `cold`.
+    pub fn add_call_flag(self, flag: &str) {
+        let flag = unsafe { LLVMCreateEnumAttribute(self.ty().context(), crate::function::flag_id(flag), 0) };
+        unsafe { LLVMAddCallSiteAttribute(self.0, crate::sys::LLVMAttributeFunctionIndex, flag) }
     }
 
     /// Calls a copy of the callee instead.

@@ -195,8 +195,12 @@ impl Module {
 
     /// Takes the globals out of `llvm.used` and `llvm.compiler.used`.
     pub fn stop_keeping_alive(self, globals: &[Global]) {
-        if !globals.is_empty() {
-            unsafe { ompforge_stop_keeping_alive(self.0, values(globals).as_ptr(), globals.len()) }
+        self.stop_keeping_symbols_alive(&values(globals));
+    }
+
+    pub fn stop_keeping_symbols_alive(self, symbols: &[Value]) {
+        if !symbols.is_empty() {
+            unsafe { ompforge_stop_keeping_alive(self.0, symbols.as_ptr(), symbols.len()) }
         }
     }
 

@@ -29,7 +29,7 @@ impl Kernel {
         kernels.filter(|&each| Kernel::read(each).is_none()).filter(starts).collect()
     }
 
-    fn read(function: Function) -> Option<Kernel> {
+    pub fn read(function: Function) -> Option<Kernel> {
         function.attribute("kernel").filter(|_| !function.is_declaration())?;
         let environment = function.module().global(&format!("{}{ENVIRONMENT_SUFFIX}", function.name()))?;
         let fields: Vec<i64> = fields(environment)?.into_iter().map(Value::as_int).collect::<Option<_>>()?;

@@ -44,7 +44,7 @@ mod workshare;
 
 pub use arrays::{Array, Updates};
 pub use chore::Chore;
-pub use clang::{ElementLoop, Fork, Item, Reduction, Task, Taskloop, combiner_of};
+pub use clang::{ElementLoop, Fork, Item, Reduction, Task, Taskloop, combiner_of, protect_scans};
 pub use combiner::combiner_without;
 pub use constant_copies::ConstantCopy;
 pub use constant_start::ConstantStart;

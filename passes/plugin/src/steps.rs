@@ -51,6 +51,7 @@ pub const STEPS: &[Step] = &[
     // These guard rewritten code against LLVM's later passes and the link.
     step(&[CompileStart], Device, Serves(KERNEL_PASSES), |it| shelter::choose(it.module, &kernel::waiting_for_link(it.module))),
     step(&[LinkStart], Device, Serves(KERNEL_PASSES), |it| shelter::choose(it.module, &[])),
+    step(&[CompileStart], Device, Serves(KERNEL_PASSES), |it| kernel::make_twins(it.module)),
     step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| kernel::merge_across_objects(it.module)),
     step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| shelter::prepare_for_link(it.module)),
     step(&[CompileEnd], Device, Serves(KERNEL_PASSES), |it| name_hashes::keep_respelled_symbols(it.module)),

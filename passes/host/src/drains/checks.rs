@@ -73,7 +73,7 @@ impl Checks {
     fn call(self, b: &Builder, function: &host::Function, arguments: &[Value]) -> Value {
         let call = runtime::call(b, function, arguments);
         if self.has_branches {
-            call.mark_cold();
+            call.add_call_flag("cold");
         }
         call
     }

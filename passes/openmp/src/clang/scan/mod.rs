@@ -19,4 +19,5 @@ mod sweeps;
 mod tiles;
 mod totals;
 
+pub use sweeps::protect_scans;
 pub use tiles::tile_scans;

@@ -29,6 +29,11 @@ pub fn is_element(address: Value) -> bool {
     address.has_op(Op::GetElementPtr) && address.operands().len() == 2
 }
 
+/// LLVM folds constants even in an `optnone` function, and the logarithm is what a scan is found by.
+pub fn protect_scans(function: Function) {
+    Sweeps::all(function).iter().for_each(|sweeps| sweeps.start.add_call_flag("nobuiltin"));
+}
+
 impl Sweeps {
     pub fn all(function: Function) -> Vec<Sweeps> {
         let Some(logarithm) = function.module().function("llvm.log2.f64") else { return Vec::new() };
