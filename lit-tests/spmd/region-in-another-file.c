@@ -1,14 +1,14 @@
 // The device link rewrites a kernel from clang's own form of it, and of a callee in another file.
 //
 // DEFINE: %{other} = %S/Inputs/row-functions.c
-// RUN: %device-ir gfx90a %{other} | FileCheck %s --check-prefix=TWINS --implicit-check-not=row.ompforge_twin
 // RUN: %cc --offload-arch=gfx90a -O3 -Rpass=ompforge -Rpass-missed=ompforge %s %{other} -o %t 2>&1 | FileCheck %s
-// RUN: %sim-run gfx90a %s %{other}
+// RUN: %sim-run gfx90a %s %{other} %S/Inputs/inline-definition.c
 // RUN: %sim-run sm_90 %s %{other} -foffload-lto -gline-tables-only
 //
-// TWINS:     @llvm.compiler.used = {{.*}}@scale_row.ompforge_twin{{.*}}@scan_row.ompforge_twin
-// TWINS-DAG: define internal {{.*}} @scale_row.ompforge_twin
-// TWINS-DAG: define internal {{.*}} @scan_row.ompforge_twin
+// A link without the plugin drops the twins, with all that only they need.
+// RUN: %cc --offload-arch=gfx90a -O3 -c %s -o %t.main.o && %cc --offload-arch=gfx90a -O3 -c %{other} -o %t.other.o
+// RUN: %stock-cc --offload-arch=gfx90a -O3 %t.main.o %t.other.o -o %t.stock 2>&1 | not grep warning
+// RUN: not grep '\.twin' %t.stock
 
 #include "../Inputs/expect.h"
 

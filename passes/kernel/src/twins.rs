@@ -2,10 +2,13 @@
 //!
 //! The compile step optimizes the originals as usual, so a link without the plugin loses nothing. But the passes cannot
 //! reshape an optimized loop. So each also gets an `optnone` *twin* that nothing runs, which the link rewrites instead.
+//!
+//! An original keeps its twin alive by storing its address to a variable that nothing reads. Only a link can see that,
+//! and one without the plugin then drops them all.
 
 use crate::link;
 use ompforge_abi::Lowering;
-use ompforge_llvm::{Function, Module, Op};
+use ompforge_llvm::{Function, Global, Linkage, Module, Op, Value};
 use ompforge_openmp::{Effects, Kernel, Program, protect_scans, runtime};
 use ompforge_options::IN_LINK_VARIABLE;
 use std::collections::{HashMap, HashSet};
@@ -13,8 +16,10 @@ use std::collections::{HashMap, HashSet};
 /// On a twin: those of [`DISPLACED`] that it had.
 const TWIN: &str = "ompforge-twin";
 const DISPLACED: [&str; 4] = ["noinline", "alwaysinline", "optsize", "minsize"];
-/// Follows the name of an original that other files can see. The link may add a number.
-const SUFFIX: &str = ".ompforge_twin";
+/// On an original that other files can see, and on its twin. A name would not do, since the link may take another file's
+/// function of that name.
+const PAIR: &str = "ompforge-pair";
+const ANCHOR: &str = "ompforge_twin_anchor";
 
 /// Returns whether there were any.
 pub fn make(module: Module) -> bool {
@@ -27,8 +32,11 @@ pub fn make(module: Module) -> bool {
     let twins: HashMap<Function, Function> = originals.iter().map(|&each| (each, each.duplicate())).collect();
     for original in &originals {
         let twin = twins[original];
+        twin.value().set_name(&format!("{}.twin", original.name()));
         if !original.value().is_local_symbol() {
-            twin.value().set_name(&format!("{}{SUFFIX}", original.name()));
+            let pair = format!("{}:{}", module.source_file(), original.name());
+            [*original, twin].iter().for_each(|each| each.set_attribute(PAIR, &pair));
+            original.prologue().store(twin.value().address_as(module.int(64)), anchor(module).value());
         }
         if original.attribute("kernel").is_some() {
             twin.remove_attribute("kernel");
@@ -41,8 +49,16 @@ pub fn make(module: Module) -> bool {
         redirect(twin, &twins);
         protect_scans(twin);
     }
-    module.keep_symbols_alive(&originals.iter().map(|each| twins[each].value()).collect::<Vec<_>>());
     !twins.is_empty()
+}
+
+fn anchor(module: Module) -> Global {
+    module.global(ANCHOR).unwrap_or_else(|| {
+        let anchor = module.add_global(ANCHOR, module.int(64).zero(), 1);
+        anchor.set_linkage(Linkage::WeakAny);
+        anchor.value().hide();
+        anchor
+    })
 }
 
 fn originals(module: Module) -> Vec<Function> {
@@ -92,12 +108,18 @@ impl Twins {
     pub fn put_in_place(module: Module, kernels: &[Kernel]) -> Twins {
         let mut all: Vec<Function> =
             module.functions().into_iter().filter(|each| each.attribute(TWIN).is_some()).collect();
-        module.stop_keeping_symbols_alive(&all.iter().map(|twin| twin.value()).collect::<Vec<_>>());
-        let with_original = |&twin: &Function| {
-            let original = module.function(twin.name().split_once(SUFFIX)?.0)?;
-            (original.ty() == twin.ty() && original.has_final_body()).then_some((original, twin))
+        let stores = module.global(ANCHOR).map(|anchor| anchor.value().users()).unwrap_or_default();
+        stores.into_iter().filter(|user| user.has_op(Op::Store)).for_each(Value::erase);
+        all.iter().for_each(|twin| twin.remove_dead_constants());
+        let by_pair: HashMap<String, Function> =
+            all.iter().filter_map(|&twin| Some((twin.attribute(PAIR)?, twin))).collect();
+        let with_twin = |original: Function| {
+            let twin = *by_pair.get(&original.attribute(PAIR)?)?;
+            (original != twin && original.ty() == twin.ty() && original.has_final_body())
+                .then_some((original, twin))
         };
-        let by_original: HashMap<Function, Function> = all.iter().filter_map(with_original).collect();
+        let by_original: HashMap<Function, Function> =
+            module.functions().into_iter().filter_map(with_twin).collect();
         for &twin in &all {
             twin.remove_flags(&["optnone", "noinline"]);
             twin.add_flags(&twin.attribute(TWIN).unwrap_or_default().split_whitespace().collect::<Vec<_>>());

@@ -8,7 +8,8 @@ use crate::sys::target::*;
 use crate::sys::target_machine::*;
 use crate::sys::{LLVMAttributeFunctionIndex as ON_FUNCTION, LLVMTypeKind};
 use crate::{
-    Builder, CAPABILITIES, Global, Linkage, Module, Op, Type, Value, c_string, linked_list, reachable,
+    Builder, CAPABILITIES, Function, Global, Linkage, Module, Op, Type, Value, c_string, linked_list,
+    reachable,
 };
 use std::collections::HashMap;
 use std::ffi::{c_char, c_void};
@@ -142,6 +143,13 @@ impl Global {
     }
 }
 
+impl Function {
+    /// Forgets constant expressions that nothing uses any more.
+    pub fn remove_dead_constants(self) {
+        Global(self.0).remove_dead_constants()
+    }
+}
+
 impl Type {
     /// The element type of a vector. Any other type is itself.
     pub fn scalar(self) -> Type {
@@ -195,12 +203,8 @@ impl Module {
 
     /// Takes the globals out of `llvm.used` and `llvm.compiler.used`.
     pub fn stop_keeping_alive(self, globals: &[Global]) {
-        self.stop_keeping_symbols_alive(&values(globals));
-    }
-
-    pub fn stop_keeping_symbols_alive(self, symbols: &[Value]) {
-        if !symbols.is_empty() {
-            unsafe { ompforge_stop_keeping_alive(self.0, symbols.as_ptr(), symbols.len()) }
+        if !globals.is_empty() {
+            unsafe { ompforge_stop_keeping_alive(self.0, values(globals).as_ptr(), globals.len()) }
         }
     }
 
