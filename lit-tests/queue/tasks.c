@@ -2,8 +2,8 @@
 //
 // RUN: %host-ir sm_90 %s -I%S/Inputs | FileCheck %s --check-prefix=IR
 // RUN: %stock-library && %queue-cc %s %t.stock.o -o %t && %t | FileCheck %s --match-full-lines
-// RUN: %queue-cc -O0 %s %t.stock.o -o %t && %t | FileCheck %s --match-full-lines --check-prefix=ANY
-// RUN: env OMPFORGE_NO_QUEUE=1 %t | FileCheck %s --match-full-lines --check-prefix=ANY
+// RUN: %queue-cc -O0 %s %t.stock.o -o %t.O0 && %t.O0 | FileCheck %s --match-full-lines --check-prefix=ANY
+// RUN: env OMPFORGE_NO_QUEUE=1 %t.O0 | FileCheck %s --match-full-lines --check-prefix=ANY
 
 #include "counter.h"
 #include <dirent.h>

@@ -1,9 +1,9 @@
 //! Where a flattened draft's constructs are. It is read once, before any of them is rewritten.
 
 use crate::clang::{is_enclosure, read_loops};
-use crate::{Draft, Effects, Place, Program, Reduction, Refusal, Region, Regions, Workshare, flang, runtime};
+use crate::{Draft, Observer, Place, Reduction, Refusal, Region, Regions, Workshare, flang, runtime};
 use ompforge_abi::{Construct, Lowering};
-use ompforge_llvm::{Block, Dominators, Value};
+use ompforge_llvm::{Dominators, Value};
 
 pub struct Model<'a> {
     pub draft: &'a Draft<'a>,
@@ -39,29 +39,5 @@ impl<'a> Model<'a> {
             loops,
             reductions,
         })
-    }
-}
-
-/// The first call in a region that the draft cannot see into, and that may look at the runtime's state.
-pub struct Observer {
-    pub call: Value,
-    pub region: Region,
-    pub blocks: Vec<Block>,
-}
-
-impl Observer {
-    pub fn all(program: &Program, regions: &Regions) -> Vec<Observer> {
-        let observes = |&call: &Value| {
-            runtime::lowering(call).is_none() && program.effects(call).intersects(Effects::OBSERVES)
-        };
-        let found = regions.outermost.iter().filter_map(|(region, blocks)| {
-            let call = blocks
-                .iter()
-                .flat_map(|block| block.instructions())
-                .filter(|each| each.is_call())
-                .find(observes)?;
-            Some(Observer { call, region: *region, blocks: blocks.clone() })
-        });
-        found.collect()
     }
 }

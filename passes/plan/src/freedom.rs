@@ -363,10 +363,10 @@ pub fn to_update_early(
 
 /// Nobody knows how many copies a reduction has, so one that no thread came to use does no harm. Only the end of
 /// `teams` promises a total, so a thread's copy can wait only if its team's does.
-pub fn to_leave_to_helpers(copies: &Copies, array: usize, drop: MayDropTeams) -> Option<MayLeaveToHelpers> {
+pub fn to_leave_to_helpers(copies: &Copies, array: usize, _: MayDropTeams) -> Option<MayLeaveToHelpers> {
     let it = copies.arrays[array];
     let is_teams = |array: usize| copies.reductions[copies.arrays[array].reduction].across_teams;
-    let outer_waits = |outer: usize| is_teams(outer) && to_leave_to_helpers(copies, outer, drop).is_some();
+    let outer_waits = |outer: usize| is_teams(outer) && copies.arrays[outer].stands_alone;
     (it.stands_alone && (is_teams(array) || it.folds_into.is_some_and(outer_waits)))
         .then_some(MayLeaveToHelpers(array))
 }
