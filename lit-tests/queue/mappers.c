@@ -1,5 +1,7 @@
 // A region whose mapper finds everything on the device is launched directly.
 //
+// LLVM 19 loses the results of an array with a mapper, with or without the plugin.
+// UNSUPPORTED: llvm19
 // RUN: %queue-cc %s -o %t && %t all && env OMPFORGE_NO_QUEUE=1 %t all
 // RUN: env OMPFORGE_SIM_STATS=1 %t 2>&1 | FileCheck %s
 //

@@ -79,12 +79,13 @@ pub fn run(
             }
         }
     }
-    set_launch_bounds(module, &launch_bounds);
     if chosen.contains(&Pass::TeamMemory) {
         memory::hold_llvm_to_budget(&program, &kept);
     }
     drop(program);
     let had_twins = twins.is_some_and(Twins::clear_away);
+    // This may outdate the kernels' handles.
+    set_launch_bounds(module, &launch_bounds);
     let marked_combiners = match occasion {
         Occasion::Compile => link::keep_combiners_for_link(&link::waiting_for_link(module)),
         Occasion::Link => link::release_combiners(module),

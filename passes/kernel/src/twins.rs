@@ -158,7 +158,8 @@ impl Twins {
     }
 }
 
-/// The link's own pipeline expects code that a compile step has optimized.
+/// The link's own pipeline expects rotated loops. Whatever needs the target's costs is left to it.
 fn simplify(function: Function) {
-    function.run_passes("function-simplification<O3>");
+    const TIDY: &str = "simplifycfg,instcombine<no-verify-fixpoint>";
+    function.run_passes(&format!("sroa,early-cse,{TIDY},loop-mssa(loop-rotate,licm),{TIDY}"));
 }
