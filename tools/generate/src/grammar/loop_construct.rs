@@ -226,7 +226,8 @@ impl Generator {
                 self.condition(&this.inner)
             ))]));
         }
-        if this.has("for") && !this.construct.clauses.contains(&"nowait".into()) {
+        // A target region may yet get `nowait`.
+        if this.has("for") && !this.has("target") && !this.construct.clauses.contains(&"nowait".into()) {
             body.extend(self.cancellation("for", &this.inner, 4));
         }
         body.extend(self.sequential_block(&this.inner));

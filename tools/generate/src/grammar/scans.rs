@@ -45,6 +45,14 @@ impl Generator {
         this
     }
 
+    /// Clang loses track of the phases after a `simd` loop in one.
+    fn more_of_phase(&self, inner: &Scope, percent: u64) -> Option<Node> {
+        let is_simd =
+            |node: &&Node| matches!(node, Node::Directive(directive, _) if directive.contains("simd"));
+        let block = self.chance(percent).then(|| Node::Optional(self.sequential_block(inner)));
+        block.filter(|block| !block.walk().iter().any(is_simd))
+    }
+
     fn finish_scan(&self, mut this: Loop, outer: &Scope, items: &[Reduction]) -> Vec<Node> {
         // No variable passes from one phase to the other, so each declares its own.
         let mut input = std::mem::take(&mut this.construct.entry);
@@ -56,13 +64,13 @@ impl Generator {
             let store = self.store(&this.inner, &item.bits(&item.name));
             output.extend_from_slice(store.children());
         }
-        input.extend(self.chance(25).then(|| Node::Optional(self.sequential_block(&this.inner))));
+        input.extend(self.more_of_phase(&this.inner, 25));
         if this.has("parallel") && this.has_last_iteration() && self.chance(15) {
             let last = self.add_private(outer, &mut this, "lastprivate");
             this.construct.after.push(self.store(outer, &last));
             output.append(&mut this.construct.entry);
         }
-        output.extend(self.chance(35).then(|| Node::Optional(self.sequential_block(&this.inner))));
+        output.extend(self.more_of_phase(&this.inner, 35));
         let (kind, first, second) =
             if self.chance(50) { ("inclusive", input, output) } else { ("exclusive", output, input) };
         let names: Vec<_> = items.iter().map(Reduction::item).collect();

@@ -115,7 +115,7 @@ impl Generator {
             construct.entry.push(expect_by(&["final"], &format!("!{is_final} || omp_in_final()")));
         }
         let mut body = std::mem::take(&mut construct.entry);
-        if self.uses(Feature::UntiedTask, 15) {
+        if self.uses(Feature::UntiedTask, 35) {
             construct.clauses.push("untied".into());
             let (round, yielding) = (self.name("round"), vec![pragma("taskyield", &[])]);
             let rounds = format!("for (int {round} = 0; {round} < {}; {round}++)", self.pick(&[1, 3]));
