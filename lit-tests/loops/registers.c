@@ -13,7 +13,7 @@
 enum { N = 300 };
 static double a[N + 20];
 
-// CHECK-LABEL: .entry {{.*}}_heavy_
+// CHECK-LABEL: .entry {{.*}}_heavy_l{{[0-9]+}}(
 // DEFAULT-NOT: .max
 // NAMED:       .maxntid 128
 // NAMED-NEXT:  .maxnreg 40
@@ -25,7 +25,7 @@ void heavy(void) {
     a[i] = 8 / (a[i] + 4);
 }
 
-// CHECK-LABEL: .entry {{.*}}_inner_loop_
+// CHECK-LABEL: .entry {{.*}}_inner_loop_l{{[0-9]+}}(
 // CHECK:       .maxntid 256
 // CHECK-NEXT:  {{^[{]}}
 void inner_loop(int count) {
@@ -36,7 +36,7 @@ void inner_loop(int count) {
 }
 
 // So large a team fits only with the bound.
-// CHECK-LABEL: .entry {{.*}}_wide_
+// CHECK-LABEL: .entry {{.*}}_wide_l{{[0-9]+}}(
 // CHECK:       .maxntid 1024
 // NAMED-NEXT:  .maxnreg 64
 // CHECK-NEXT:  {{^[{]}}
@@ -46,7 +46,7 @@ void wide(void) {
     a[i] = 5 / a[i];
 }
 
-// CHECK-LABEL: .entry {{.*}}_search_
+// CHECK-LABEL: .entry {{.*}}_search_l{{[0-9]+}}(
 // CHECK-NOT:   .max
 // CHECK:       {{^[{]}}
 void search(int *next, int *ends) {
@@ -57,7 +57,7 @@ void search(int *next, int *ends) {
 }
 
 // 32 would spill.
-// CHECK-LABEL: .entry {{.*}}_many_loads_
+// CHECK-LABEL: .entry {{.*}}_many_loads_l{{[0-9]+}}(
 // CHECK:       .maxnreg 64
 double many_loads(double *v) {
   double sum = 0;

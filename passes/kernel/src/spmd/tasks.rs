@@ -20,6 +20,7 @@ use ompforge_plan::Card;
 /// Returns whether the module changed.
 pub fn run_tasks_at_once(module: Module) -> bool {
     let callers = |kind| runtime::callers(module, Lowering::Task(kind));
+    Task::repair_calls(module);
     let tasks = Task::all(module);
     let maps: Vec<(Value, Function)> = tasks.iter().filter_map(|task| task.privates_map).collect();
     maps.iter().for_each(|&(call, map)| call.set_callee(map));

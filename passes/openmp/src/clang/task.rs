@@ -3,7 +3,7 @@
 use crate::{TaskItem, runtime};
 use ompforge_abi::task::{self, Grain, offset, parameter, reduced};
 use ompforge_abi::{Lowering, TaskCall};
-use ompforge_llvm::{Function, Module, Op, Uses, Value, reachable};
+use ompforge_llvm::{Builder, Function, Module, Op, Uses, Value, reachable};
 
 pub struct Task {
     /// The call that gives its descriptor.
@@ -51,6 +51,31 @@ impl Task {
             .into_iter()
             .filter_map(Task::read)
             .collect()
+    }
+
+    /// For AMD, clang 23 hands stack addresses to the function that finds the private variables, which takes generic ones.
+    pub fn repair_calls(module: Module) {
+        let allocations = runtime::callers(module, Lowering::Task(TaskCall::Allocate));
+        let entries = allocations.into_iter().filter_map(|call| call.arguments().last()?.as_function());
+        let bodies = entries.flat_map(Function::calls).filter_map(Value::callee);
+        for body in bodies.filter(|body| !body.is_declaration()) {
+            let pointer = body.parameters().get(parameter::PRIVATES_MAP).copied();
+            for call in
+                body.calls().into_iter().filter(|call| Some(call.called_value().before_spill()) == pointer)
+            {
+                let (b, ty) = (Builder::before(call), module.pointer(0));
+                if call.arguments().iter().any(|each| each.ty() != ty) {
+                    let arguments: Vec<Value> =
+                        call.arguments().into_iter().map(|each| b.generic(each)).collect();
+                    b.call_pointer(
+                        module.void().function(&vec![ty; arguments.len()]),
+                        call.called_value(),
+                        &arguments,
+                    );
+                    call.erase();
+                }
+            }
+        }
     }
 
     /// Whether the module has a task whose descendants must run at once.

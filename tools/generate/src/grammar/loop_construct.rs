@@ -226,8 +226,8 @@ impl Generator {
                 self.condition(&this.inner)
             ))]));
         }
-        // A target region may yet get `nowait`.
-        if this.has("for") && !this.has("target") && !this.construct.clauses.contains(&"nowait".into()) {
+        // A combined form may yet be joined with a `target nowait`.
+        if this.has("for") && !this.has("parallel") && !this.construct.clauses.contains(&"nowait".into()) {
             body.extend(self.cancellation("for", &this.inner, 4));
         }
         body.extend(self.sequential_block(&this.inner));
