@@ -40,9 +40,9 @@ void teams_alone(int *all) {
   for (int i = 0; i < 12; i++) all[i] = all[i] && i % 2;
 }
 
-// The team looks at its copy, so its threads fold theirs at once.
+// The team looks at its copy, so its threads fold theirs at once. clang 21 puts such a reduction at the block's end.
 void team_looks(int *marks, int *seen) {
-  // REMARK: array-helpers.c:[[@LINE+1]]:{{.*}} [OF127]
+  // REMARK: array-helpers.c:{{46|52}}:{{.*}} [OF127]
 #pragma omp target teams reduction(+ : marks[:LENGTH]) map(tofrom : seen[:1]) thread_limit(2)
   if (omp_get_team_num() == 0) {
 #pragma omp parallel for reduction(+ : marks[:LENGTH])
@@ -65,7 +65,7 @@ void in_rounds(int *marks, int rounds) {
 
 // A region that never runs may name any length.
 void never_reached(int *flags, int *marks, int *runs) {
-  // REMARK-COUNT-2: array-helpers.c:[[@LINE+1]]:{{.*}} [OF127]
+  // REMARK-COUNT-2: array-helpers.c:{{69|75}}:{{.*}} [OF127]
 #pragma omp target teams reduction(+ : marks[:LENGTH]) reduction(|| : flags[:LENGTH]) map(to : runs[:1]) thread_limit(2)
   {
     if (*runs) {
