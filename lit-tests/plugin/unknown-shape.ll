@@ -20,7 +20,7 @@ define void @loop(ptr %launch, ptr %last, ptr %lower, ptr %upper, ptr %stride) "
   %role = call i32 @__kmpc_target_init(ptr @loop_kernel_environment, ptr %launch)
   call void @__kmpc_for_static_init_4(ptr null, i32 0, i32 999, ptr %last, ptr %lower, ptr %upper,
                                       ptr %stride, i32 1, i32 1), !dbg !4
-  call void @__kmpc_target_deinit(), 
+  call void @__kmpc_target_deinit(), !dbg !4
   ret void
 }
 
