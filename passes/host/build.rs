@@ -1,6 +1,7 @@
 //! Compiles the host runtime to bitcode with the clang beside `LLVM_CONFIG`.
 
 use ompforge_abi::host::{MapType, RECORD_VARIABLE, SIMULATOR_PREFIX};
+use ompforge_abi::overwrites::{MOST_LETTERS, MOST_LOOPS, MOST_STORES, Step};
 use ompforge_abi::queueing::{
     MARK_OF_DEPENDENT, MOST_REGION_PARAMETERS, RUNNING_VARIABLE, SEPARATE_BIT, SEPARATE_OFFSET,
     SMALLEST_WATCHED,
@@ -53,13 +54,17 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
         ("MAP_LITERAL", MapType::LITERAL),
         ("MAP_MEMBER_OF", MapType::MEMBER_OF),
+        ("MAP_NON_CONTIGUOUS", MapType::NON_CONTIGUOUS),
         ("MAP_PARAMETER", MapType::PARAMETER),
         ("MAP_PARENT_SHIFT", MapType::PARENT_SHIFT.into()),
         ("MAP_POINTER_AND_OBJECT", MapType::POINTER_AND_OBJECT),
         ("MAP_PRIVATE", MapType::PRIVATE),
         ("MAP_TO", MapType::TO),
         ("MARK_OF_DEPENDENT", MARK_OF_DEPENDENT.into()),
+        ("MOST_LETTERS", MOST_LETTERS as u64),
+        ("MOST_LOOPS", MOST_LOOPS as u64),
         ("MOST_REGION_PARAMETERS", MOST_REGION_PARAMETERS as u64),
+        ("MOST_STORES", MOST_STORES as u64),
         ("SCRATCH_FIELDS_OFFSET", abi.configuration.scratch_offset),
         ("SEPARATE_BIT", SEPARATE_BIT),
         ("SEPARATE_OFFSET", SEPARATE_OFFSET),
@@ -72,5 +77,6 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("LAUNCHES_WITH_CONFIGURATION", Capabilities::of(abi.llvm).launches_with_configuration.into()),
     ];
     let texts = texts.into_iter().map(|(name, text)| format!("-D{name}={text:?}"));
-    texts.chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))
+    let steps = Step::ALL.map(|step| format!("-DSTEP_{}={}", format!("{step:?}").to_uppercase(), step as u8));
+    texts.chain(steps).chain(numbers.map(|(name, number)| format!("-D{name}={number}ul")))
 }

@@ -13,6 +13,7 @@ pub mod fingerprint;
 pub mod host;
 pub mod library;
 pub mod missed;
+pub mod overwrites;
 pub mod queueing;
 mod records;
 pub mod symbol;

@@ -6,6 +6,7 @@
 #pragma once
 #include "held.h"
 #include "mappers.h"
+#include "overwritten.h"
 #include "scratch.h"
 
 enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
@@ -249,12 +250,17 @@ static bool resolve(struct request *request) {
 static bool is_gpu(int64_t device) { return device >= 0 && device < omp_get_num_devices(); }
 
 static bool hold_and_launch(const struct request *request, struct kernel *kernel, bool takes_small) {
+  uint64_t sparing[MOST_SPARING_MAPS];
+  struct arguments *arguments = request->arguments;
+  const uint64_t *as_written = arguments->types;
+  arguments->types = spare_uploads(request, sparing) ? sparing : as_written;
   bool has_more = hold(request, kernel, takes_small);
   struct writes writes = writes_of(request);
   bool has_run = kernel ? (has_more && launch_directly(request, kernel)) || launch_routed(request, kernel)
                         : launch_and_learn(request);
   if (has_run)
     note_newer(kernel_of(request) ? writes.if_known : writes.at_most);
+  arguments->types = as_written;
   return has_run;
 }
 

@@ -24,6 +24,17 @@ static bool meets(struct section block, struct section other) {
   return other.start - block.start < block.bytes + !other.bytes || block.start - other.start < other.bytes;
 }
 
+// A pointer between a section and its base leads into that section's copy, but only while the region itself has mapped it.
+static bool has_pointer_beside(const struct arguments *arguments, unsigned entry) {
+  struct section section = section_of(arguments, entry);
+  uintptr_t base = arguments->bases[entry], end = section.start + section.bytes;
+  struct section beside = base < section.start ? (struct section){base, section.start - base} : (struct section){end, base - end};
+  for (unsigned i = 0; section.bytes && (base < section.start || base > end) && i < arguments->count; i++)
+    if (!arguments->sizes[i] && !(arguments->types[i] & MAP_LITERAL) && meets(beside, section_of(arguments, i)))
+      return true;
+  return false;
+}
+
 // Whether each entry only copies a section that is absent, or passes a value or a private copy. An attachment does
 // nothing unless the pointer itself is on the device.
 static bool has_plain_maps(const struct request *request) {
@@ -31,7 +42,8 @@ static bool has_plain_maps(const struct request *request) {
   for (unsigned i = 0; i < arguments->count; i++) {
     uint64_t type = arguments->types[i];
     if (type != MAP_ATTACH) {
-      if (type & ~(MAP_TO | MAP_FROM | MAP_PARAMETER | MAP_LITERAL | MAP_PRIVATE | MAP_IMPLICIT | MAP_MEMBER_OF))
+      if (type & ~(MAP_TO | MAP_FROM | MAP_PARAMETER | MAP_LITERAL | MAP_PRIVATE | MAP_IMPLICIT | MAP_MEMBER_OF) ||
+          has_pointer_beside(arguments, i))
         return false;
       continue;
     }

@@ -6,4 +6,5 @@
 #include "mailbox.h"
 #include "observers.h"
 #include "spin.h"
+#include "strided.h"
 #include "tasks.h"

@@ -6,6 +6,8 @@
 struct site {
   // For messages, and the name of the variable that holds the kernel's configuration.
   const char *label, *environment;
+  // Formulas of the bytes that it overwrites; see overwritten.h.
+  const char *overwrites;
   // The parameters that are pointers, and those of them through which the kernel may write, as bits.
   uint64_t pointers, written;
   // What the kernel announces itself by.

@@ -74,6 +74,12 @@ impl Launch {
         self.waits() == Some(false) && self.maps().is_some_and(is_inert)
     }
 
+    /// Whether the region's parameter of this number is copied to the device, unless it is there.
+    pub fn uploads(&self, parameter: usize) -> bool {
+        let map = self.maps().into_iter().flatten().filter(|map| map.is_parameter()).nth(parameter);
+        map.is_some_and(|map| map.copies() && map.0 & MapType::TO != 0)
+    }
+
     fn names_arrays(&self) -> bool {
         let sizes = self.stored(FIELDS.sizes).and_then(|sizes| sizes.as_global()?.fixed_contents());
         let is_large = |index| {

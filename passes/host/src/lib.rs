@@ -13,6 +13,7 @@ mod offload;
 mod queueing;
 mod runtime;
 mod sites;
+mod strided;
 mod tasks;
 mod wait;
 
@@ -21,4 +22,5 @@ pub use entries::name_kernels_after_configurations;
 pub use offload::Offload;
 pub use queueing::{insert_drains, offer_launches};
 pub use runtime::link_runtime;
+pub use strided::repair_strided_updates;
 pub use wait::{always_spin, install_runtime};

@@ -2,8 +2,8 @@
 
 use crate::runtime::{self, FILL, LAUNCH};
 use crate::{Offload, drains, entries, holds, mailbox, sites, tasks};
-use ompforge_abi::Advice;
 use ompforge_abi::host::{IMAGE_PREFIX, MEMSET};
+use ompforge_abi::{Advice, overwrites};
 use ompforge_llvm::{Module, Op, Value};
 
 /// On a module between the two steps.
@@ -30,7 +30,9 @@ pub fn offer_launches(offload: &Offload) -> bool {
         };
         let is_brief_task = queueable.brief_iterations > 0 && launch.is_task_without_copies();
         mailbox::note_queued(launch);
-        let offer = sites::offer(launch, queueable);
+        let images = offload.images.iter().map(|(_, image)| &image[..]);
+        let overwrites = launch.may_map_arrays.then(|| overwrites::in_images(&launch.kernel, images));
+        let offer = sites::offer(launch, queueable, overwrites.flatten().unwrap_or_default());
         if is_brief_task {
             tasks::try_first(offer);
         }

@@ -8,13 +8,15 @@ use ompforge_abi::symbol::{ENVIRONMENT_SUFFIX, Origin, kernel_of_region_id};
 use ompforge_llvm::{Builder, Diagnostic, Location, Module, Value};
 
 /// Returns the offer.
-pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
+pub fn offer(launch: &Launch, queueable: Queueable, overwrites: &str) -> Value {
+    let spared =
+        ompforge_abi::overwrites::parameters(overwrites).filter(|&each| launch.uploads(each)).count();
     let (b, call) = (Builder::before(launch.call), launch.call);
     // The kernel may have been renamed since the launch was read.
     let region = call.operand(4).name();
     let kernel = kernel_of_region_id(&region).expect("read before");
     let arguments = [
-        vec![site(call.module(), kernel, queueable)],
+        vec![site(call.module(), kernel, queueable, if spared > 0 { overwrites } else { "" })],
         call.arguments(),
         vec![b.i32(launch.may_map_arrays.into())],
     ]
@@ -35,13 +37,19 @@ pub fn offer(launch: &Launch, queueable: Queueable) -> Value {
         );
         call.function().diagnose(Diagnostic::Made, Location::of(call), "OF704", &text);
     }
+    if spared > 0 {
+        let text = format!(
+            "the region at line {line} overwrites {spared} of its arrays, and uploads none whose section its loops fill"
+        );
+        call.function().diagnose(Diagnostic::Made, Location::of(call), "OF707", &text);
+    }
     drop(b);
     call.replace_and_erase(status);
     offer
 }
 
 /// The runtime's `struct site`.
-fn site(module: Module, kernel: &str, queueable: Queueable) -> Value {
+fn site(module: Module, kernel: &str, queueable: Queueable, overwrites: &str) -> Value {
     let text = |text: String| {
         let constant = module.add_global("queue.text", module.string(&text), 0);
         constant.set_read_only();
@@ -53,7 +61,7 @@ fn site(module: Module, kernel: &str, queueable: Queueable) -> Value {
     let Queueable { pointers, written, chases, brief_iterations } = queueable;
     let numbers =
         [pointers, written, queueable.mark(kernel).into(), chases.into(), brief_iterations.into(), 0];
-    let texts = [label, format!("{kernel}{ENVIRONMENT_SUFFIX}")].map(text);
+    let texts = [label, format!("{kernel}{ENVIRONMENT_SUFFIX}"), overwrites.into()].map(text);
     let words = texts.map(|text| text.address_as(module.int(64))).into_iter();
     let words: Vec<Value> = words.chain(numbers.map(|number| module.int(64).constant(number))).collect();
     module.add_global("queue.site", module.int(64).array_constant(&words), 0).value()

@@ -9,7 +9,8 @@ use ompforge_abi::{Advice, Configuration, symbol};
 use ompforge_gpu::{Target, architecture_of};
 use ompforge_llvm::Op;
 use ompforge_openmp::{
-    Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, load_fields, verify,
+    Copies, Draft, Kernel, Model, Obstacle, Program, Progress, Refusal, facts, flatten, load_fields,
+    overwritten, verify,
 };
 use ompforge_options::{Options, Pass};
 use ompforge_plan::Card;
@@ -31,6 +32,7 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     check(&draft, Progress::Flattened, 0, options)?;
     let model = Model::read(&draft)?;
     let known = facts::of_kernel(&model);
+    let overwrites = overwritten(&model);
     races::warn_of_shared_writes(&model);
     let plan = cost::plan_kernel(&known, card, settings);
     log::debug!("{}: {known:#?}\n{plan:#?}", kernel.function.name());
@@ -91,7 +93,7 @@ pub fn rewrite(program: &Program, kernel: &Kernel, options: &Options) -> Result<
     let scratch_bytes = rewrite.scratch.request(binding.configuration.scratch_bytes, binding.teams_in_block);
     draft.commit(&Configuration { scratch_bytes, ..binding.configuration });
     if options.enabled(Pass::Queue) {
-        queueing::nominate(kernel.function, cost::brief_iterations(&known, card));
+        queueing::nominate(kernel.function, cost::brief_iterations(&known, card), &overwrites);
     }
     if settings.tunes_loops {
         finish::note_registers(kernel.function, registers);

@@ -16,11 +16,14 @@ use ompforge_plan::Card;
 
 /// On a rewritten kernel that this pass has yet to read. It holds [`Queueable::brief_iterations`].
 const CANDIDATE: &str = "ompforge-queue-candidate";
+/// Beside it: the formulas of what it overwrites through its parameters.
+const OVERWRITES: &str = "ompforge-overwrites";
 
 /// Only NVIDIA's driver has a queue.
-pub fn nominate(kernel: Function, brief_iterations: u32) {
+pub fn nominate(kernel: Function, brief_iterations: u32, overwrites: &str) {
     if architecture_of(kernel).vendor == Vendor::Nvidia {
         kernel.set_attribute(CANDIDATE, &brief_iterations.to_string());
+        kernel.set_attribute(OVERWRITES, overwrites);
     }
 }
 
@@ -29,9 +32,10 @@ pub fn prepare_for_queue(module: Module) -> bool {
     let mut changed = false;
     for kernel in Kernel::all(module) {
         let Some(brief_iterations) = kernel.function.attribute(CANDIDATE) else { continue };
-        kernel.function.remove_attribute(CANDIDATE);
+        let overwrites = kernel.function.attribute(OVERWRITES).unwrap_or_default();
+        [CANDIDATE, OVERWRITES].iter().for_each(|key| kernel.function.remove_attribute(key));
         changed = true;
-        if let Err((reason, at)) = prepare(&kernel, brief_iterations.parse().unwrap_or(0)) {
+        if let Err((reason, at)) = prepare(&kernel, brief_iterations.parse().unwrap_or(0), &overwrites) {
             let text = format!("the host waits for every launch of this kernel: {reason}");
             kernel.report_missed(Location::of(at), "OF701", &text);
         }
@@ -39,7 +43,7 @@ pub fn prepare_for_queue(module: Module) -> bool {
     changed
 }
 
-fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)> {
+fn prepare(kernel: &Kernel, brief_iterations: u32, overwrites: &str) -> Result<(), (String, Value)> {
     let reach = Reach::of(kernel).map_err(|(contact, at)| (contact.to_string(), at))?;
     let parameters = kernel.region_parameters();
     if parameters.len() > MOST_REGION_PARAMETERS {
@@ -59,6 +63,9 @@ fn prepare(kernel: &Kernel, brief_iterations: u32) -> Result<(), (String, Value)
     let mark = queueable.mark(&kernel.function.name());
     announce(kernel.function, &reach.code, &parameters, mark, bits(&|each| separate.contains(each)));
     kernel.advise_host(Advice::Queue(queueable));
+    if !overwrites.is_empty() && !reach.chases {
+        kernel.advise_of_overwrites(overwrites);
+    }
     Ok(())
 }
 

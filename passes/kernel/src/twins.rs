@@ -12,6 +12,7 @@ use ompforge_llvm::{Function, Global, Linkage, Module, Op, Value};
 use ompforge_openmp::{Effects, Kernel, Program, protect_scans, runtime};
 use ompforge_options::IN_LINK_VARIABLE;
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// On a twin: those of [`DISPLACED`] that it had.
 const TWIN: &str = "ompforge-twin";
@@ -29,12 +30,15 @@ pub fn make(module: Module) -> bool {
     } else {
         originals(module)
     };
+    // Two files may have one name, so their text tells them apart.
+    let mut file = DefaultHasher::new();
+    originals.first().inspect(|_| module.print().hash(&mut file));
     let twins: HashMap<Function, Function> = originals.iter().map(|&each| (each, each.duplicate())).collect();
     for original in &originals {
         let twin = twins[original];
         twin.value().set_name(&format!("{}.twin", original.name()));
         if !original.value().is_local_symbol() {
-            let pair = format!("{}:{}", module.source_file(), original.name());
+            let pair = format!("{:x}:{}", file.finish(), original.name());
             [*original, twin].iter().for_each(|each| each.set_attribute(PAIR, &pair));
             original.prologue().store(twin.value().address_as(module.int(64)), anchor(module).value());
         }

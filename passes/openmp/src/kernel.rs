@@ -91,6 +91,10 @@ impl Kernel {
         self.publish(&advice.symbol(&self.function.name()));
     }
 
+    pub fn advise_of_overwrites(&self, formulas: &str) {
+        self.publish(&ompforge_abi::overwrites::symbol(&self.function.name(), formulas));
+    }
+
     /// Reports a missed remark, and leaves its id for `ompforge profile`, which runs on NVIDIA's GPUs.
     pub fn report_missed(&self, at: Location, id: &str, text: &str) {
         self.function.diagnose(Diagnostic::Missed, at, id, text);

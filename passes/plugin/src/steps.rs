@@ -39,6 +39,7 @@ pub const STEPS: &[Step] = &[
     step(START, Host, Is(&[Pass::Reduce]), |it| host::use_mailboxes(it.offload())),
     step(START, Host, Always, |it| host::name_kernels_after_configurations(it.offload())),
     step(START, Host, Serves(KERNEL_PASSES), |it| host::install_runtime(it.offload())),
+    step(START, Host, Serves(KERNEL_PASSES), |it| host::repair_strided_updates(it.module)),
     step(START, Host, Always, |it| it.options.spin && host::always_spin(it.offload())),
     step(START, Host, Is(&[Pass::Queue]), |it| host::offer_launches(it.offload())),
 

@@ -3,7 +3,7 @@
 //! A queued kernel touches only the device's own memory. So plain loads and stores cannot tell that it has not
 //! ended, and neither can code that does only those.
 
-use crate::runtime::{self, LAUNCH, TRY_TASK};
+use crate::runtime::{self, LAUNCH, TRY_TASK, UPDATE};
 use ompforge_abi::host::QUIET_CALLS;
 use ompforge_abi::library::is_math;
 use ompforge_abi::symbol::demangle;
@@ -35,6 +35,7 @@ pub enum Meaning {
 pub enum Observer {
     Callee(Function),
     IndirectCall,
+    Update,
     Assembly,
     Ordering,
     Unwinding,
@@ -49,6 +50,7 @@ impl fmt::Display for Observer {
             Observer::IndirectCall => {
                 out.write_str("a call through a pointer may read a clock, print or use the device")
             }
+            Observer::Update => out.write_str("a target update uses the device"),
             Observer::Assembly => out.write_str("inline assembly may read a clock"),
             Observer::Ordering => out.write_str("an atomic or volatile access may signal another thread"),
             Observer::Unwinding => out.write_str("an exception leaves for an unknown handler"),
@@ -81,6 +83,9 @@ impl Meaning {
             } else {
                 observer
             };
+        }
+        if runtime::is(callee, &UPDATE) {
+            return Meaning::Observer(Observer::Update);
         }
         if runtime::is_own(callee) {
             let launches = runtime::is(callee, &LAUNCH) || runtime::is(callee, &TRY_TASK);
