@@ -7,9 +7,9 @@
 // RUN: env OMPFORGE_NO_QUEUE=1 %{count} inputs 2>&1 | FileCheck %s --check-prefix=OFF
 // RUN: %t aliases && %t large && %t shared
 //
-// Of two arrays of 40,000 bytes, 20 times over, one comes back. Each is allocated once plainly, and once for the pool.
-// INPUTS: "allocations": {{[45]}}, "bytes_to_device": 1600{{...}}, "bytes_from_device": 800000,
-// OFF:    "allocations": 4{{[01]}}, "bytes_to_device": 1600{{...}}, "bytes_from_device": 1600000,
+// Of two arrays of 40,000 bytes, 50 times over, one comes back. After 32 plain allocations the pool serves both.
+// INPUTS: "allocations": 3{{[45]}}, "bytes_to_device": 4000{{...}}, "bytes_from_device": 2000000,
+// OFF:    "allocations": 10{{[01]}}, "bytes_to_device": 4000{{...}}, "bytes_from_device": 4000000,
 
 #include <omp.h>
 #include <stdlib.h>
@@ -28,9 +28,9 @@ __attribute__((noinline)) static void add(int *to, int *from) {
 
 static void inputs(void) {
   // The clock keeps the arrays from staying on the device.
-  for (b[5] = 1; b[5] <= 20; b[5]++)
+  for (b[5] = 1; b[5] <= 50; b[5]++)
     add(a, b), omp_get_wtime();
-  EXPECT(a[5] == 210);
+  EXPECT(a[5] == 1275);
 }
 
 #pragma omp declare target
@@ -52,6 +52,11 @@ static void aliases(void) {
 #pragma omp target map(section[8:2])
     before[9] = section[9] + 1;
     EXPECT(b[9] == 2);
+    // So it does here, where the section would otherwise stay on the device.
+    for (int again = 0; again < 2; again++)
+#pragma omp target map(section[8 : N - 8])
+      before[9] = section[9] + 1;
+    EXPECT(b[9] == 4);
 #pragma omp target map(in[:N])
     increment(&in[5]);
     EXPECT(a[5] == 4);

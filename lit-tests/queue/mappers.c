@@ -7,6 +7,7 @@
 //
 // CHECK: "launches": 20, {{.*}} "libomptarget_launches": 1,
 
+#include <omp.h>
 #include <stdlib.h>
 
 #define EXPECT(condition) if (!(condition)) exit(__LINE__)
@@ -34,6 +35,17 @@ static void resident(void) {
 #pragma omp target data map(bags[:N])
   for (int round = 0; round < STEPS; round++) step(bags, N);
   for (int i = 0; i < N; i++) EXPECT(bags[i].items[0] == STEPS * (i + 1));
+}
+
+// Each number of iterations is a new shape, which libomptarget must launch.
+static void growing(void) {
+  Bag *bags = new_bags();
+#pragma omp target data map(bags[:N])
+  for (int n = 1; n <= N; n++) {
+#pragma omp target teams distribute map(bags[:N])
+    for (int i = 0; i < n; i++) bags[i].items[0]++;
+  }
+  for (int i = 0; i < N; i++) EXPECT(bags[i].items[0] == N - i);
 }
 
 // Near misses. In each, earlier launches have been direct.
@@ -72,7 +84,33 @@ static void always_copies(void) {
   }
 }
 
+// The mapper itself lets another thread in, after the runtime has found the device unshared.
+static int is_interrupted;
+
+static int count_of(Bag *bag) {
+  if (is_interrupted) {
+    is_interrupted = 0;
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp target update to(is_interrupted) if (omp_get_thread_num())
+    }
+  }
+  return bag->count;
+}
+#pragma omp declare mapper(slow : Bag bag) map(bag, bag.items[:count_of(&bag)])
+
+static void interrupted(void) {
+  Bag *bags = new_bags();
+#pragma omp target data map(bags[:N], is_interrupted)
+  {
+    is_interrupted = 1;
+#pragma omp target map(mapper(slow), tofrom : bags[:N])
+    bags[3].items[0]++;
+  }
+  EXPECT(bags[3].items[0] == 1);
+}
+
 int main(int argc, char **argv) {
   resident();
-  if (argc > 1) absent(), gets_new_items(), always_copies();
+  if (argc > 1) growing(), absent(), gets_new_items(), always_copies(), interrupted();
 }

@@ -123,12 +123,12 @@ static void note_shape(struct kernel *kernel, struct shape shape, const struct p
 }
 
 // A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
-static bool launch_and_learn(const struct request *request) {
+static bool launch_and_learn(const struct request *request, bool is_translated) {
   struct site *site = request->site;
-  struct passage seen = {site, request->arguments, request->arguments->count};
+  struct passage seen = {site, request->arguments, request->arguments->count, .is_translated = is_translated};
   struct shape shape = shape_of(request);
   drain_thread();
-  if (!call_libomptarget(request, &seen))
+  if (!call_libomptarget(request, &seen) || seen.was_dropped)
     return false;
   struct queue *queue = seen.queue;
   if (!has_announced_itself(&seen) || seen.parameter_count - 1 >= MOST_PARAMETERS)
@@ -181,7 +181,8 @@ static bool launch_directly(const struct request *request, struct kernel *kernel
   if (presence == NEEDS_LIBOMPTARGET)
     return false;
   uint64_t flag = lie_apart(&allocations, request->site->written) ? SEPARATE_BIT : 0;
-  void *pool = kernel->scratch_bytes > SCRATCH_BYTES && driver.has_pools ? pool_of(queue) : NULL;
+  bool is_pooled = kernel->scratch_bytes > SCRATCH_BYTES && is_worth_pooling(queue, kernel->scratch_bytes);
+  void *pool = is_pooled ? pool_of(queue) : NULL;
   struct scratch *scratch = NULL;
 
   lock(&queue->is_locked);
@@ -257,11 +258,27 @@ static bool hold_and_launch(const struct request *request, struct kernel *kernel
   bool has_more = hold(request, kernel, takes_small);
   struct writes writes = writes_of(request);
   bool has_run = kernel ? (has_more && launch_directly(request, kernel)) || launch_routed(request, kernel)
-                        : launch_and_learn(request);
+                        : launch_and_learn(request, false);
   if (has_run)
     note_newer(kernel_of(request) ? writes.if_known : writes.at_most);
   arguments->types = as_written;
   return has_run;
+}
+
+// libomptarget gets the device's addresses as values, and so has nothing to map.
+static bool launch_translated(const struct request *request) {
+  uint64_t parameters[MOST_REGION_PARAMETERS], sizes[MOST_REGION_PARAMETERS] = {0}, types[MOST_REGION_PARAMETERS];
+  if (find_parameters(request, parameters, NULL) == NEEDS_LIBOMPTARGET)
+    return false;
+  struct arguments values = *request->arguments;
+  values.count = count_parameters(request->arguments, request->arguments->count);
+  values.bases = values.starts = parameters, values.sizes = sizes, values.types = types;
+  values.names = values.mappers = NULL;
+  for (unsigned i = 0; i < values.count; i++)
+    types[i] = MAP_LITERAL | MAP_PARAMETER;
+  struct request plain = *request;
+  plain.arguments = &values;
+  return launch_and_learn(&plain, true);
 }
 
 // A mapper is host code, which may read any array. Unless it has nothing to do, libomptarget runs the region and waits.
@@ -269,7 +286,12 @@ static bool launch_with_mappers(const struct request *request, struct kernel *ke
   release_all();
   if (kernel)
     enter(kernel->queue);
-  return (kernel && mappers_do_nothing(request, kernel->queue) && launch_directly(request, kernel)) || launch_and_learn(request);
+  else
+    drain_thread(), forget_addresses();
+  const struct queue *queue = kernel ? kernel->queue : current;
+  bool is_idle = queue && !__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED) && mappers_do_nothing(request);
+  return (is_idle && ((kernel && launch_directly(request, kernel)) || launch_translated(request))) ||
+         launch_and_learn(request, false);
 }
 
 static bool launch_resolved(const struct request *request) {

@@ -5,7 +5,6 @@
 #pragma once
 #include "addresses.h"
 #include "maps.h"
-#include "queue.h"
 
 // libomptarget's MapComponentInfoTy, and the `llvm::SmallVector` of them that is a mapper's handle.
 struct component {
@@ -37,35 +36,34 @@ static uint64_t hash_of_inert(const struct components *list) {
   return hash | 1;
 }
 
-static bool read_device(struct queue *queue, void *to, struct section section, int device) {
+static bool read_device(void *to, struct section section, int device) {
   uint64_t address = translate(section.start, section.bytes, device);
-  return address && !poll_and_download(to, address, section.bytes, queue->stream) && !poll_and_synchronize(queue->stream);
+  return address && !omp_target_memcpy(to, (void *)address, section.bytes, 0, 0, omp_get_initial_device(), device);
 }
 
 // `image` is the device's copy of the `mapped` section, in which most pointers lie.
-static bool is_settled(const struct component *it, struct section mapped, const char *image, struct queue *queue, int device) {
+static bool is_settled(const struct component *it, struct section mapped, const char *image, int device) {
   uint64_t target = it->start ? translate(it->start, it->bytes, device) : 0, attached;
   if (it->type == MAP_ATTACH || !(it->type & MAP_POINTER_AND_OBJECT))
     return it->type == MAP_ATTACH || target;
   struct section pointer = {it->base, sizeof attached};
   if (contains(mapped, pointer))
     __builtin_memcpy(&attached, image + (pointer.start - mapped.start), sizeof attached);
-  else if (!read_device(queue, &attached, pointer, device))
+  else if (!read_device(&attached, pointer, device))
     return false;
   return (target || !(it->start || it->bytes)) && attached == target + (*(const uintptr_t *)it->base - it->start);
 }
 
-static bool are_settled(const struct components *list, struct section mapped, struct queue *queue, int device) {
+static bool are_settled(const struct components *list, struct section mapped, int device) {
   char *image = allocate_uncleared(mapped.bytes);
-  wait_for(queue);
-  bool holds = read_device(queue, image, mapped, device);
+  bool holds = read_device(image, mapped, device);
   for (unsigned i = 0; holds && i < list->count; i++)
-    holds = is_settled(&list->all[i], mapped, image, queue, device);
+    holds = is_settled(&list->all[i], mapped, image, device);
   free(image);
   return holds;
 }
 
-static bool mapper_does_nothing(const struct request *request, unsigned entry, struct queue *queue) {
+static bool mapper_does_nothing(const struct request *request, unsigned entry) {
   const struct arguments *arguments = request->arguments;
   struct section mapped = section_of(arguments, entry);
   if (!mapped.bytes || !look_up(mapped.start, mapped.bytes, request->device))
@@ -74,7 +72,7 @@ static bool mapper_does_nothing(const struct request *request, unsigned entry, s
   ((mapper *)arguments->mappers[entry])(&list, arguments->bases[entry], mapped.start, mapped.bytes, arguments->types[entry], NULL);
   uint64_t hash = hash_of_inert(&list);
   __auto_type known = &settled_lists[(hash >> 1) % COUNT(settled_lists)];
-  bool holds = hash && ((known->hash == hash && known->epoch == addresses.epoch) || are_settled(&list, mapped, queue, request->device));
+  bool holds = hash && ((known->hash == hash && known->epoch == addresses.epoch) || are_settled(&list, mapped, request->device));
   if (holds)
     known->hash = hash, known->epoch = addresses.epoch;
   if (list.all != &list.first)
@@ -82,10 +80,9 @@ static bool mapper_does_nothing(const struct request *request, unsigned entry, s
   return holds;
 }
 
-// The queue is the entered one.
-static bool mappers_do_nothing(const struct request *request, struct queue *queue) {
-  bool holds = !__atomic_load_n(&queue->is_shared, __ATOMIC_RELAXED);
+static bool mappers_do_nothing(const struct request *request) {
+  bool holds = true;
   for (unsigned i = 0; holds && i < request->arguments->count; i++)
-    holds = !request->arguments->mappers[i] || mapper_does_nothing(request, i, queue);
+    holds = !request->arguments->mappers[i] || mapper_does_nothing(request, i);
   return holds;
 }

@@ -1,10 +1,12 @@
 // Device memory of a size that the program has freed before comes from a pool, since the driver takes about 70 us to
-// allocate and free. The pool is the driver's own, so it gives memory back when anything in the process runs short.
+// allocate and as long to free. The pool is the driver's own, so it gives memory back when anything in the process runs short.
 #pragma once
 #include "exposure.h"
 
 // The pool keeps at most this part of the device's memory, which other processes may want too.
 enum { KEPT_FRACTION = 16 };
+// A pool's first block takes about 14 ms, which a program that frees fewer blocks than this would not get back.
+enum { FREES_BEFORE_POOLING = 32 };
 
 static uint64_t size_class(uint64_t bytes) { return (uint64_t)1 << (63 - __builtin_clzl(bytes | 1)); }
 
@@ -25,11 +27,15 @@ static void *pool_of(struct queue *queue) {
   return queue->pool;
 }
 
+static bool is_worth_pooling(const struct queue *queue, size_t bytes) {
+  return __atomic_load_n(&queue->frees, __ATOMIC_RELAXED) >= FREES_BEFORE_POOLING &&
+         __atomic_load_n(&queue->freed_classes, __ATOMIC_RELAXED) & size_class(bytes);
+}
+
 // Memory that outlasts a region may reach MPI, which cannot share a pool's with another process.
 // A block for the queue's own work needs no wait.
 static int allocate_pooled(struct queue *queue, uint64_t *address, size_t bytes, bool is_of_region, bool is_for_queue) {
-  bool is_worth_it = __atomic_load_n(&queue->freed_classes, __ATOMIC_RELAXED) & size_class(bytes);
-  void *pool = is_worth_it && (is_of_region || !exposure.has_other_clients) ? pool_of(queue) : NULL;
+  void *pool = is_worth_pooling(queue, bytes) && (is_of_region || !exposure.has_other_clients) ? pool_of(queue) : NULL;
   if (pool && !driver.allocate_from_pool(address, bytes, pool, queue->stream))
     return is_for_queue ? 0 : poll_and_synchronize(queue->stream);
   int status = driver.allocate(address, bytes);
@@ -48,5 +54,6 @@ static bool free_pooled(struct queue *queue, uint64_t address) {
       driver.pointer_attributes(2, (int[]){MEMORY_POOL, RANGE_SIZE}, (void *[]){&pool, &bytes}, address))
     return false;
   __atomic_or_fetch(&queue->freed_classes, size_class(bytes), __ATOMIC_RELAXED);
+  __atomic_add_fetch(&queue->frees, 1, __ATOMIC_RELAXED);
   return pool && pool == queue->pool && !driver.free_to_pool(address, queue->stream);
 }

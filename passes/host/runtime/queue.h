@@ -27,8 +27,8 @@ struct queue {
   bool reaches_pageable_memory;
   // How many threads have work on it that they have not waited for.
   int32_t debtors;
-  // The sizes of the blocks that have been freed, each as its highest bit.
-  uint64_t freed_classes;
+  // How many blocks have been freed, and their sizes, each as its highest bit.
+  uint64_t frees, freed_classes;
   uint64_t large_copy_bytes;
   // One copy at a time has the stage.
   bool is_staging;

@@ -20,8 +20,11 @@ struct passage {
   // Null while the kernel is not known. The region then runs as it always does.
   struct queue *route;
   bool must_wait;
+  // Whether the runtime has looked up its addresses, and whether the launch was then left out. Nothing has happened if so.
+  bool is_translated, was_dropped;
   // What libomptarget launched.
   struct queue *queue;
+  bool is_heard;
   void *function;
   struct geometry geometry;
   uint32_t parameter_count;
@@ -161,22 +164,22 @@ static int free_when_unused(uint64_t address) {
 
 // From now on the module's kernels announce themselves. Not so if they may call the host, as the GPU's C library
 // does, since libomptarget answers such calls only while it waits.
-static void listen_to(void *function, struct queue *queue, void *stream) {
+static bool listen_to(void *function, struct queue *queue, void *stream) {
   void *module;
   uint64_t variable;
   if (!queue->signals)
-    return;
+    return false;
   __atomic_store_n(&queue->signals->running, 0, __ATOMIC_RELAXED);
   __atomic_store_n(&queue->signals->separate, 0, __ATOMIC_RELAXED);
-  if (!driver.module_of(&module, function) && driver.find_variable(&variable, NULL, module, HOST_CALLS_VARIABLE) &&
-      !driver.find_variable(&variable, NULL, module, RUNNING_VARIABLE))
-    driver.upload(variable, &queue->signals, sizeof queue->signals, stream);
+  return !driver.module_of(&module, function) && driver.find_variable(&variable, NULL, module, HOST_CALLS_VARIABLE) &&
+         !driver.find_variable(&variable, NULL, module, RUNNING_VARIABLE) &&
+         !driver.upload(variable, &queue->signals, sizeof queue->signals, stream);
 }
 
-static unsigned count_parameters(const struct passage *seen) {
+static unsigned count_parameters(const struct arguments *arguments, unsigned maps) {
   unsigned count = 0;
-  for (unsigned i = 0; i < seen->maps; i++)
-    count += !!(seen->arguments->types[i] & MAP_PARAMETER);
+  for (unsigned i = 0; i < maps; i++)
+    count += !!(arguments->types[i] & MAP_PARAMETER);
   return count;
 }
 
@@ -187,7 +190,7 @@ static void observe(void *function, struct geometry geometry, const uint64_t *pa
   passage->record = count ? parameters[record_index(count)] : 0;
   for (unsigned i = 0; route() && i + 1 < count && i < MOST_REGION_PARAMETERS; i++)
     passage->must_wait |= passage->site->pointers >> i & 1 && !is_private(of_region[i]);
-  if (count - FIRST_OF_REGION == count_parameters(passage))
+  if (count - FIRST_OF_REGION == count_parameters(passage->arguments, passage->maps))
     forget_written(&passage->unwritten, passage->site, passage->arguments, passage->maps, of_region);
   else
     passage->unwritten.count = 0;
@@ -197,7 +200,28 @@ static void observe(void *function, struct geometry geometry, const uint64_t *pa
 static void before_launch(void *function, void *stream) {
   void *context;
   if (!route() && !driver.context_of(stream, &context) && !set_context(context) && passage)
-    listen_to(function, passage->queue = queue_of(context), stream);
+    passage->is_heard = listen_to(function, passage->queue = queue_of(context), stream);
+}
+
+static bool is_launch_translated(void) { return passage && passage->is_translated && passage->parameter_count; }
+
+// No reference keeps its data on the device. So, like a direct launch, it goes on the queue, and only if no other thread
+// has used the device by the time that the lock is taken.
+static int launch_if_alone(struct launch_configuration configuration, void *function, void **parameters,
+                           struct packed_parameters *packed) {
+  struct queue *queue = passage->queue;
+  int status = poll_and_synchronize(configuration.stream);
+  if ((passage->was_dropped = status || !passage->is_heard))
+    return status;
+  configuration.stream = queue->stream;
+  lock(&queue->is_locked);
+  note_thread(queue);
+  if (!(passage->was_dropped = queue->is_shared))
+    become_debtor(queue), status = driver.launch_with(&configuration, function, parameters, packed);
+  unlock(&queue->is_locked);
+  if (pending)
+    status = status ? status : poll_and_synchronize(queue->stream), settle();
+  return status;
 }
 
 static int launch_kernel(void *function, unsigned bx, unsigned by, unsigned bz, unsigned tx, unsigned ty, unsigned tz,
@@ -206,6 +230,8 @@ static int launch_kernel(void *function, unsigned bx, unsigned by, unsigned bz, 
   before_launch(function, stream);
   if (passage && packed)
     observe(function, geometry, packed->buffer, *packed->bytes / sizeof *packed->buffer);
+  if (is_launch_translated())
+    return launch_if_alone((struct launch_configuration){geometry, stream}, function, parameters, packed);
   return own_status(driver.launch(function, bx, by, bz, tx, ty, tz, shared_bytes, routed(stream), parameters, packed));
 }
 
@@ -216,7 +242,9 @@ static int launch_with_configuration(struct launch_configuration *given, void *f
   struct launch_configuration configuration = *given;
   before_launch(function, given->stream);
   if (passage)
-    observe(function, given->geometry, parameters ? *parameters : NULL, parameters ? count_parameters(passage) : 0);
+    observe(function, given->geometry, parameters ? *parameters : NULL, parameters ? count_parameters(passage->arguments, passage->maps) : 0);
+  if (is_launch_translated())
+    return launch_if_alone(configuration, function, parameters, packed);
   configuration.stream = routed(given->stream);
   return own_status(driver.launch_with(&configuration, function, parameters, packed));
 }

@@ -23,7 +23,7 @@ struct scratch {
   struct launch_record fresh[RECORDS];
 };
 
-// The queue whose large scratch memory this thread has from the pool.
+// The queue whose large scratch memory this thread has borrowed.
 static _Thread_local struct queue *borrower;
 
 // Null if the device has no room for the records and `extra_bytes` after them.
@@ -43,7 +43,7 @@ static void give_memory(struct scratch *scratch, uint64_t memory, uint64_t bytes
   scratch->memory = memory, scratch->bytes = bytes;
 }
 
-// Null if there is not so much. More than fits beside the records comes from `pool`, until the next drain.
+// Null if there is not so much. More than fits beside the records is borrowed until the next drain, from `pool` if there is one.
 // The queue's context must be the current one.
 static struct scratch *provide_scratch(struct queue *queue, uint64_t bytes, void *pool) {
   if (bytes <= SCRATCH_BYTES) {
@@ -51,17 +51,18 @@ static struct scratch *provide_scratch(struct queue *queue, uint64_t bytes, void
       give_memory(queue->scratch, queue->scratch->records + RECORD_BYTES, SCRATCH_BYTES);
     return queue->scratch;
   }
-  if (!pool || bytes >= TOO_MUCH_SCRATCH || !(queue->large_scratch || (queue->large_scratch = make_scratch(0))))
+  if (bytes >= TOO_MUCH_SCRATCH || !(queue->large_scratch || (queue->large_scratch = make_scratch(0))))
     return NULL;
   uint64_t memory;
-  if (!borrower && !driver.allocate_from_pool(&memory, bytes, pool, queue->stream))
+  if (!borrower && !(pool ? driver.allocate_from_pool(&memory, bytes, pool, queue->stream) : driver.allocate(&memory, bytes)))
     borrower = queue, give_memory(queue->large_scratch, memory, bytes);
   return borrower && bytes <= queue->large_scratch->bytes ? queue->large_scratch : NULL;
 }
 
+// Its kernels have ended.
 static void return_scratch(void) {
-  if (borrower)
-    check(borrower, driver.free_to_pool(borrower->large_scratch->memory, borrower->stream));
+  if (borrower && !free_pooled(borrower, borrower->large_scratch->memory))
+    check(borrower, driver.free(borrower->large_scratch->memory));
   borrower = NULL;
 }
 

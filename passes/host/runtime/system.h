@@ -42,6 +42,9 @@ struct arguments {
 
 int omp_get_default_device(void);
 int omp_get_num_devices(void);
+int omp_get_initial_device(void);
+int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset, size_t from_offset, int to_device,
+                      int from_device);
 int omp_target_is_present(const void *address, int device);
 void *omp_get_mapped_ptr(const void *address, int device);
 void *llvm_omp_target_alloc_host(size_t bytes, int device);

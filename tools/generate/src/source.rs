@@ -10,8 +10,9 @@ use crate::program::{Function, Home, Language, Node, Note, Program};
 const MAIN_FILE: usize = 0;
 const SECOND_FILE: usize = 1;
 /// Each part of the prelude, and the words by which a text shows that it needs it.
-const HELPERS: [(&str, &[&str]); 3] = [
+const HELPERS: [(&str, &[&str]); 4] = [
     (include_str!("prelude/combiners.h"), &["better", "blend", "longer", "Best", "Colour", "Tally"]),
+    (include_str!("prelude/mappers.h"), &["View"]),
     (include_str!("prelude/vendors.h"), &["LOCK", "BY_VENDOR"]),
     (include_str!("prelude/environment.h"), &["require_setting"]),
 ];

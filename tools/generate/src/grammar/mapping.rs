@@ -8,7 +8,9 @@ use super::{Generator, braces};
 use crate::program::{Function, Home, Node};
 
 /// Large enough for the host's accesses to be watched, and for a warp to share.
-const CELLS: u64 = 136;
+const CELLS: u64 = ROWS * COLUMNS;
+const ROWS: u64 = 8;
+const COLUMNS: u64 = 17;
 const ARRAYS: [&str; 3] = ["a", "b", "c"];
 
 impl Generator {
@@ -22,7 +24,7 @@ impl Generator {
 
     fn mapping_stage(&self) -> Vec<Node> {
         let [to, from] = [(); 2].map(|()| self.pick(&ARRAYS));
-        let body = match self.below(12) {
+        let body = match self.below(17) {
             0 => return vec![line(format!("{{ u64 *old = {to}; {to} = {from}, {from} = old; }}"))],
             1 => vec![line(format!("to[{}] += step;", self.below(CELLS)))],
             2 => vec![self.keep(&format!("from[{}]", self.below(CELLS)))],
@@ -31,6 +33,9 @@ impl Generator {
                 self.maybe_hidden(9)
             ))],
             4 => self.in_target_data(),
+            5 => self.strided_update(),
+            6 => self.with_mapper(),
+            7..=9 => self.overwriting(),
             _ => self.mapping_region(to == from),
         };
         let home = self.pick(&[None, None, Some(Home::Host)]);
@@ -93,6 +98,71 @@ impl Generator {
             }
             _ => over_cells(&[], "to[i] += 1; to[i] = mix(to[i], from[i]);"),
         }
+    }
+
+    /// Stores to the cells of a grid, or to all but a few, which must then keep their values.
+    fn overwriting(&self) -> Vec<Node> {
+        let (start, fewer) = (self.pick(&[0, 0, 1]), || self.pick(&[0, 0, 0, 0, 0, 1]));
+        let [rows, columns] = [ROWS, COLUMNS].map(|count| self.maybe_hidden(count - fewer()));
+        let place = self.pick(&["r * 17 + c", "r * columns + c", "c * 8 + r", "135 - r * 17 - c"]);
+        let statements = [
+            "to[at] = step;",
+            "to[at] = at; to[at] *= 3;",
+            "if (c % 2) to[at] = r; else to[at] = c;",
+            "if (r != 3) to[at] = c;",
+            "if (rows > step + 6) to[at] = r;",
+            "to[at] = same[at] + 1;",
+            "if (r) to[at] = 1; to[at] += 2;",
+        ];
+        let body = vec![line(format!("int at = {start} + {place};")), line(self.pick(&statements))];
+        let inner = Node::Block("for (int c = 0; c < columns; c++)".into(), body);
+        let map = format!("map(tofrom : to[{start}:{CELLS}])");
+        let (outer, collapse, inner) = match self.below(3) {
+            0 => (LOOP, "collapse(2)", vec![inner]),
+            1 => (LOOP, "collapse(1)", vec![inner]),
+            _ => ("target teams distribute", "collapse(1)", vec![directive("parallel for", &[]), inner]),
+        };
+        vec![
+            line(format!("int rows = {rows}, columns = {columns}; u64 *same = to;")),
+            directive(outer, &[&map, collapse, "num_teams(2)", "thread_limit(8)"]),
+            Node::Block("for (int r = 0; r < rows; r++)".into(), inner),
+        ]
+    }
+
+    /// The host changes a section with gaps, while the device has newer values of all cells.
+    fn strided_update(&self) -> Vec<Node> {
+        let [(rows, in_rows), (columns, in_columns)] = [("r", ROWS), ("c", COLUMNS)].map(|(name, length)| {
+            let (first, count, stride) = (self.below(length - 6), 2 + self.below(2), 1 + self.below(3));
+            let section = format!("[{}:{count}:{}]", self.maybe_hidden(first), self.maybe_hidden(stride));
+            let end = first + count * stride;
+            (section, format!("for (int {name} = {first}; {name} < {end}; {name} += {stride})"))
+        });
+        let inside = vec![
+            directive("target", &[]),
+            line(format!("for (int i = 0; i < {CELLS}; i++) to[i] += i;")),
+            directive("target update", &[&format!("from(grid{rows}{columns})")]),
+            line(format!("{in_rows} {in_columns} grid[r][c] *= 5;")),
+            directive("target update", &[&format!("to(grid{rows}{columns})")]),
+        ];
+        vec![
+            line(format!("u64 (*grid)[{COLUMNS}] = (void *)to;")),
+            directive("target data", &[&format!("map(tofrom : to[:{CELLS}])")]),
+            braces(inside),
+        ]
+    }
+
+    /// Launches of several lengths on a structure whose mapper finds its array present, or does not.
+    fn with_mapper(&self) -> Vec<Node> {
+        let kernel = vec![
+            directive(LOOP, &["map(tofrom : view)", "thread_limit(8)"]),
+            line("for (int i = 0; i < 9 + round / 2; i++) view.cells[i] += round;"),
+        ];
+        let around = self.pick(&["map(tofrom : view)", "map(tofrom : view)", "map(tofrom : to[:136])"]);
+        vec![
+            line(format!("View view = {{{CELLS}, to}};")),
+            directive("target data", &[around, &format!("if({})", self.pick(&["1", "1", "step"]))]),
+            Node::Block("for (int round = 0; round < 4; round++)".into(), kernel),
+        ]
     }
 
     /// A kernel adds up an array into one of its own elements, or into the one after it.
