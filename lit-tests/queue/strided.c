@@ -3,11 +3,12 @@
 // RUN: %host-ir sm_90 %s | FileCheck %s --check-prefix=IR
 // RUN: %host-ir sm_90 %s -DWHOLE | FileCheck %s --check-prefix=WHOLE
 // RUN: %sim-run sm_90,gfx90a %s
-// RUN: %sim-run sm_90 %s -O0
+// RUN: %sim-run sm_90 %s -O0 -g
+// RUN: cp %s %t.cpp && %sim-run sm_90 %t.cpp -I%S
 //
-// IR:        call ptr @ompforge_{{.*}}_describe(
+// IR:        call i64 @ompforge_{{.*}}_dimension(
 // IR:        call void @ompforge_{{.*}}_update(
-// WHOLE-NOT: _describe(
+// WHOLE-NOT: _dimension(
 // WHOLE:     call void @__tgt_target_data_update_mapper(
 
 #include "../Inputs/expect.h"
@@ -44,7 +45,7 @@ static int box[PLANES][ROWS][COLUMNS], line[N];
 int main(int argc, char **argv) {
   int two = argc + 1, none = argc - 1;
 #pragma omp target enter data map(alloc : box, line, all)
-  TRADE(box, AMONG(p, 1, 2, 1), (box[1:2]));
+  TRADE(box, AMONG(p, 1, 2, 1), (box[1:2][:][0:COLUMNS]));
 #ifndef WHOLE
   TRADE(box, c == 4, (box[0:PLANES][:][4:1]));
   TRADE(box, AMONG(p, 1, 3, 1) && AMONG(r, 2, 3, 1), (box[1:3][2:3][:]));
@@ -55,8 +56,19 @@ int main(int argc, char **argv) {
   TRADE(box, AMONG(p, 0, 2, 4) && r == 6 && c < 2, (box[0:2:4][6:1][0:2]) nowait);
   TRADE(box, p < 2 && r == 5 && c > 6, (all.box[1:3][1:1][0:2], line[3:4], box[0:2][5:1][7:2]));
   TRADE(all.box, AMONG(p, 1, 2, 2) && r < 2 && c == 8, (all.box[1:2:2][0:2][8:1]));
-#if __clang_major__ >= 22
+  TRADE(box, AMONG(p, 1, 2, 1) && c == 2, (box[1:two][:][two:1]));
+  TRADE(box, p == 4 && r == 6 && AMONG(c, 2, 4, 2), (box[4:1][6][two : : 2]));
+  TRADE(box, AMONG(p, 1, 2, 3), (box[1:2:3]));
   TRADE(line, AMONG(i, 2, 100, 3), (line[2:100:3]));
-#endif
+  int *pointer = line, rows = ROWS + none, columns = COLUMNS + none;
+  TRADE(line, AMONG(i, 5, 9, 2), (pointer[5:9:two]));
+  struct { int *cells; } holder = {line};
+  TRADE(line, AMONG(i, 1, 3, 4), (holder.cells[1:3:4]));
+  // The lengths of a variable-length array are those that it was declared with.
+  typedef int Plane[rows][columns];
+  Plane *varying = (Plane *)line;
+  rows = columns = 1;
+#pragma omp parallel num_threads(1)
+  TRADE(line, p == 1 && r > 4 && c == 3, (varying[1:1][5:][3]));
 #endif
 }

@@ -54,7 +54,6 @@ fn definitions(abi: &Abi) -> impl Iterator<Item = String> {
         ("MAP_INERT_IF_PRESENT", MapType::INERT_IF_PRESENT),
         ("MAP_LITERAL", MapType::LITERAL),
         ("MAP_MEMBER_OF", MapType::MEMBER_OF),
-        ("MAP_NON_CONTIGUOUS", MapType::NON_CONTIGUOUS),
         ("MAP_PARAMETER", MapType::PARAMETER),
         ("MAP_PARENT_SHIFT", MapType::PARENT_SHIFT.into()),
         ("MAP_POINTER_AND_OBJECT", MapType::POINTER_AND_OBJECT),

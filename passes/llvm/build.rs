@@ -51,7 +51,9 @@ fn write_version() {
 fn main() {
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");
     write_version();
-    let hook = weakened(compiler("clang"), &["--weaken"]);
+    let mut hook = compiler("clang");
+    hook.define("DIMENSION_MARKER", format!("{:?}", ompforge_abi::host::DIMENSION_MARKER).as_str());
+    let hook = weakened(hook, &["--weaken"]);
     // The loader wants these at once, and would refuse another LLVM before the plugin can name the right library.
     let shim = weakened(compiler("shim"), &["--wildcard", "--weaken-symbol=_ZTVN4llvm*"]);
     cc::Build::new().cpp(true).objects(shim).objects(hook).compile("ompforge-shim");

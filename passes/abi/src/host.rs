@@ -17,8 +17,8 @@ pub const SUBMIT_TASK_WITH_DEPENDENCES: Function =
 pub const MEMSET: Function = Function { name: "omp_target_memset", signature: "ppili" };
 /// Both take a place, the device, and the number and lists of the maps. What follows those is never used.
 pub const UPDATES: [&str; 2] = ["__tgt_target_data_update_mapper", "__tgt_target_data_update_nowait_mapper"];
-/// One dimension of a section with gaps: its offset, its count and its stride in bytes.
-pub const DIMENSION_TYPE: &str = "struct.descriptor_dim";
+/// The clang hook's calls that describe a section with gaps. C++ mangles the name.
+pub const DIMENSION_MARKER: &str = "__ompforge_dimension";
 /// Among a task's flags.
 pub const TIED_TASK: i64 = 1;
 pub const THREAD_NUMBER: &str = "__kmpc_global_thread_num";
@@ -73,7 +73,6 @@ impl MapType {
     pub const IMPLICIT: u64 = 0x200;
     const CLOSE_PRESENT_AND_HOLD: u64 = 0x3400;
     pub const ATTACH: u64 = 0x4000;
-    pub const NON_CONTIGUOUS: u64 = 1 << 44;
     pub const PARENT_SHIFT: u32 = 48;
     pub const MEMBER_OF: u64 = u64::MAX << MapType::PARENT_SHIFT;
 

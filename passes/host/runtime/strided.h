@@ -1,30 +1,27 @@
-// A `target update` of sections with gaps, as runs of bytes. src/strided.rs says why.
+// A `target update` of sections with gaps, as runs of bytes. src/strided.rs emits the calls.
 #pragma once
 #include "system.h"
 
-// clang's own record. The last one is the element.
+// In bytes. It is on the heap, since an update with `nowait` may run much later.
 struct dimension {
-  uint64_t offset, count, stride;
+  struct dimension *inner;
+  int64_t offset, count, stride, element;
 };
 
-struct description {
-  uintptr_t first_element;
-  uint64_t rank;
-  struct dimension dimensions[];
-};
+// In the size of an entry that holds its outermost dimension there. No size or address has this bit.
+static const uint64_t DESCRIBED = 1ul << 63;
 
-// In the start of an entry that holds a description. No address has this bit.
-static const uintptr_t DESCRIBED = 1ul << 63;
+static struct dimension *dimension_in(uint64_t size) { return size & DESCRIBED ? (void *)(size ^ DESCRIBED) : NULL; }
 
-// A copy, since an update with `nowait` may run when the original has gone.
-void *describe(const void *first_element, const struct dimension *dimensions, uint64_t rank) {
-  struct description *copy = allocate_uncleared(sizeof *copy + rank * sizeof *dimensions);
-  copy->first_element = (uintptr_t)first_element, copy->rank = rank;
-  __builtin_memcpy(copy->dimensions, dimensions, rank * sizeof *dimensions);
-  return (void *)((uintptr_t)copy | DESCRIBED);
+// All but `element` and `whole` count elements. A negative length is that of the `whole` array after those `skipped`.
+uint64_t dimension(uint64_t inner, int64_t first, int64_t length, int64_t stride, int64_t element, int64_t whole,
+                   int64_t skipped) {
+  if (length < 0)
+    length = element && stride > 0 ? (whole / element - skipped + stride - 1) / stride : 0;
+  struct dimension *it = allocate_uncleared(sizeof *it);
+  *it = (struct dimension){dimension_in(inner), first * element, length, stride * element, element};
+  return (uintptr_t)it | DESCRIBED;
 }
-
-static struct description *description_in(uintptr_t start) { return start & DESCRIBED ? (void *)(start ^ DESCRIBED) : NULL; }
 
 // Entries for libomptarget, which waits once for each call.
 struct batch {
@@ -38,6 +35,7 @@ struct batch {
 struct motion {
   uint64_t type;
   void *name, *mapper;
+  bool has_begun;
 };
 
 static void send(struct batch *it) {
@@ -47,50 +45,48 @@ static void send(struct batch *it) {
   it->count = 0;
 }
 
-static void add_entry(struct batch *it, struct motion motion, uintptr_t base, uintptr_t start, uint64_t bytes) {
+static void add_entry(struct batch *it, const struct motion *motion, uintptr_t base, uintptr_t start, uint64_t bytes) {
   if (it->count == COUNT(it->starts))
     send(it);
   unsigned i = it->count++;
   it->bases[i] = base, it->starts[i] = start, it->sizes[i] = bytes;
-  it->types[i] = motion.type, it->names[i] = motion.name, it->mappers[i] = motion.mapper;
+  it->types[i] = motion->type, it->names[i] = motion->name, it->mappers[i] = motion->mapper;
 }
 
-static void add_runs(struct batch *batch, struct motion motion, uintptr_t start, const struct dimension *outermost,
-                     const struct dimension *end, uint64_t bytes) {
-  if (outermost == end)
-    return add_entry(batch, motion, start, start, bytes);
-  for (uint64_t i = 0; i < outermost->count; i++)
-    add_runs(batch, motion, start + i * outermost->stride, outermost + 1, end, bytes);
+// Runs that follow each other within one section become one entry.
+static void add_run(struct batch *it, struct motion *motion, uintptr_t start, uint64_t bytes) {
+  if (motion->has_begun && it->starts[it->count - 1] + it->sizes[it->count - 1] == start)
+    it->sizes[it->count - 1] += bytes;
+  else
+    add_entry(it, motion, start, start, bytes);
+  motion->has_begun = true;
 }
 
-static void add_section(struct batch *batch, struct motion motion, uintptr_t start, const struct description *shape) {
-  const struct dimension *end = shape->dimensions + shape->rank - 1;
-  uint64_t bytes = end->count * end->stride;
-  while (end > shape->dimensions && (end[-1].stride == bytes || end[-1].count == 1))
-    bytes *= (--end)->count;
-  if (bytes)
-    add_runs(batch, motion, start, shape->dimensions, end, bytes);
+static void add_runs(struct batch *batch, struct motion *motion, uintptr_t start, const struct dimension *it) {
+  start += it->offset;
+  bool is_one_run = !it->inner && it->stride == it->element;
+  if (is_one_run && it->count > 0)
+    add_run(batch, motion, start, it->count * it->element);
+  for (int64_t i = 0; !is_one_run && i < it->count; i++)
+    if (it->inner)
+      add_runs(batch, motion, start + i * it->stride, it->inner);
+    else
+      add_run(batch, motion, start + i * it->stride, it->element);
 }
 
-// Descriptions come in the order of their entries, but clang before 22 can put them into the places of others.
 void update(void *place, int64_t device, int32_t count, const uintptr_t *bases, const uintptr_t *starts,
             const uint64_t *sizes, const uint64_t *types, void **names, void **mappers) {
   struct batch batch;
   batch.place = place, batch.device = device, batch.count = 0;
-  for (int32_t i = 0, next = 0; i < count; i++) {
-    uintptr_t start = description_in(starts[i]) ? description_in(starts[i])->first_element : starts[i];
-    struct motion motion = {types[i] & ~MAP_NON_CONTIGUOUS, names ? names[i] : NULL, mappers ? mappers[i] : NULL};
-    if (!(types[i] & MAP_NON_CONTIGUOUS)) {
-      add_entry(&batch, motion, bases[i], start, sizes[i]);
-      continue;
-    }
-    while (next < count && !description_in(starts[next]))
-      next++;
-    if (next == count)
-      dprintf(2, "ompforge: clang lost the shape of a section in a target update; give each its own directive\n"), abort();
-    add_section(&batch, motion, start, description_in(starts[next++]));
+  for (int32_t i = 0; i < count; i++) {
+    struct motion motion = {types[i], names ? names[i] : NULL, mappers ? mappers[i] : NULL};
+    struct dimension *shape = dimension_in(sizes[i]);
+    if (shape)
+      add_runs(&batch, &motion, starts[i], shape);
+    else
+      add_entry(&batch, &motion, bases[i], starts[i], sizes[i]);
+    for (struct dimension *inner; shape; shape = inner)
+      inner = shape->inner, free(shape);
   }
   send(&batch);
-  for (int32_t i = 0; i < count; i++)
-    free(description_in(starts[i]));
 }

@@ -22,5 +22,5 @@ pub use entries::name_kernels_after_configurations;
 pub use offload::Offload;
 pub use queueing::{insert_drains, offer_launches};
 pub use runtime::link_runtime;
-pub use strided::repair_strided_updates;
+pub use strided::lower_strided_updates;
 pub use wait::{always_spin, install_runtime};

@@ -1,68 +1,39 @@
 //! Makes a `target update` of a section with gaps move the right elements.
 //!
-//! clang describes each dimension of such a section, and libomptarget walks them. Between them they multiply an offset
-//! by the stride, lose a leading subscript and cut runs short. Only the counts and strides are sound. But clang also
-//! stores the first element's address, just before it overwrites that with the description's.
+//! The clang hook has put calls that describe its dimensions in place of its length. Their result now becomes the entry's
+//! size, and the runtime takes that entry apart into runs of bytes.
 
-use crate::runtime::{self, DESCRIBE, UPDATE};
-use ompforge_abi::host::{DIMENSION_TYPE, UPDATES};
-use ompforge_llvm::{Builder, Diagnostic, Location, Module, Op, Value};
+use crate::runtime::{self, DIMENSION, UPDATE};
+use ompforge_abi::host::{DIMENSION_MARKER, UPDATES};
+use ompforge_llvm::{Builder, Diagnostic, Function, Location, Module, Op, Value};
 
 /// Returns whether the module changed.
-pub fn repair_strided_updates(module: Module) -> bool {
-    let callees = UPDATES.iter().filter_map(|name| module.function(name));
-    let calls: Vec<Value> = callees.flat_map(|callee| callee.value().users()).collect();
-    if calls.is_empty() || runtime::is_called(module, &UPDATE) {
-        return false;
-    }
-    let locals = module.functions().into_iter().flat_map(|function| function.with_op(Op::Alloca));
-    let sections: Option<Vec<Section>> =
-        locals.filter(|&it| holds_dimensions(it)).map(Section::read).collect();
-    let is_plain = |call: &Value| {
-        call.has_op(Op::Call) && call.signature().collect::<String>().starts_with(UPDATE.signature)
-    };
-    // The runtime must get either every description or none.
-    let Some(sections) = sections.filter(|all| !all.is_empty() && calls.iter().all(is_plain)) else {
-        return false;
-    };
-    sections.iter().for_each(Section::describe);
-    for call in calls {
-        let arguments = &call.arguments()[..UPDATE.signature.len() - 1];
-        runtime::call(&Builder::before(call), &UPDATE, arguments);
+pub fn lower_strided_updates(module: Module) -> bool {
+    let is_marker = |each: &Function| each.is_declaration() && each.name().contains(DIMENSION_MARKER);
+    let Some(marker) = module.functions().into_iter().find(is_marker) else { return false };
+    let is_inner =
+        |call: &Value| call.users().iter().any(|user| user.is_call() && user.callee() == Some(marker));
+    let outermost: Vec<Value> = marker.value().users().into_iter().filter(|call| !is_inner(call)).collect();
+    outermost.into_iter().for_each(make_size);
+    marker.value().replace_uses(runtime::declare(module, &DIMENSION).value());
+    marker.erase();
+    // One with `nowait` is in a task already.
+    for call in UPDATES.iter().filter_map(|name| module.function(name)).flat_map(|it| it.value().users()) {
+        runtime::call(&Builder::before(call), &UPDATE, &call.arguments()[..UPDATE.signature.len() - 1]);
         call.erase();
     }
     true
 }
 
-fn holds_dimensions(local: Value) -> bool {
-    local.allocated_type().element().is_some_and(|ty| ty.name().starts_with(DIMENSION_TYPE))
-}
-
-struct Section {
-    first_element: Value,
-    /// Of the dimensions' address, into the list of maps.
-    store: Value,
-}
-
-impl Section {
-    fn read(dimensions: Value) -> Option<Section> {
-        let is_handed_on = |user: &Value| user.has_op(Op::Store) && user.operand(0) == dimensions;
-        let [store] = dimensions.users().into_iter().filter(is_handed_on).collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let slot = |each: Value| each.module().base_and_offset(each.operand(1));
-        let mut earlier = std::iter::successors(store.previous(), |each| each.previous());
-        let first = earlier.find(|&each| each.has_op(Op::Store) && slot(each) == slot(store))?;
-        Some(Section { first_element: first.operand(0), store })
+fn make_size(length: Value) {
+    if let [size] = length.users()[..]
+        && size.has_op(Op::Mul)
+    {
+        let text = "this section may have gaps, and only its own elements move";
+        length.function().diagnose(Diagnostic::Made, Location::of(length), "OF708", text);
+        return size.replace_and_erase(length);
     }
-
-    fn describe(&self) {
-        let (b, dimensions) = (Builder::before(self.store), self.store.operand(0));
-        let list = dimensions.allocated_type();
-        let rank = b.module().size_of(list) / b.module().size_of(list.element().expect("an array"));
-        let copy = runtime::call(&b, &DESCRIBE, &[self.first_element, dimensions, b.i64(rank)]);
-        self.store.set_operand(0, copy);
-        let text = "this section has gaps, and is updated run by run";
-        self.store.function().diagnose(Diagnostic::Made, Location::of(self.store), "OF708", text);
-    }
+    // clang also asks where a structure's members end, for an entry that moves nothing.
+    let chain = std::iter::successors(Some(length), |call| Some(call.operand(0)).filter(|it| it.is_call()));
+    chain.collect::<Vec<_>>().into_iter().for_each(|call| call.replace_and_erase(call.ty().constant(1)));
 }

@@ -46,13 +46,6 @@ impl Type {
         (self.kind() == Kind::LLVMArrayTypeKind).then(|| Type(unsafe { LLVMGetElementType(self.0) }))
     }
 
-    /// Of a named structure type. Any other has none.
-    pub fn name(self) -> String {
-        let name = (self.kind() == Kind::LLVMStructTypeKind).then(|| unsafe { LLVMGetStructName(self.0) });
-        let name = name.filter(|name| !name.is_null()).map(|name| unsafe { std::ffi::CStr::from_ptr(name) });
-        name.map_or_else(String::new, |name| name.to_string_lossy().into())
-    }
-
     /// The fields of a structure type. Other types have none.
     pub fn fields(self) -> Vec<Type> {
         let is_structure = self.kind() == Kind::LLVMStructTypeKind;

@@ -23,6 +23,7 @@ pub const STEPS: &[Step] = &[
     // Without these, clang's IR is invalid.
     step(START, Device, Always, |it| kernel::repair_combiners(it.module)),
     step(START, Device, Always, |it| CAPABILITIES.misplaces_source_lines && it.module.repair_locations()),
+    step(START, Host, Always, |it| host::lower_strided_updates(it.module)),
     step(&[LinkStart], Both, Serves(&[Pass::Lds]), |it| lds::open_for_link(it.module)),
 
     // These come while named functions are not yet inlined.
@@ -39,7 +40,6 @@ pub const STEPS: &[Step] = &[
     step(START, Host, Is(&[Pass::Reduce]), |it| host::use_mailboxes(it.offload())),
     step(START, Host, Always, |it| host::name_kernels_after_configurations(it.offload())),
     step(START, Host, Serves(KERNEL_PASSES), |it| host::install_runtime(it.offload())),
-    step(START, Host, Serves(KERNEL_PASSES), |it| host::repair_strided_updates(it.module)),
     step(START, Host, Always, |it| it.options.spin && host::always_spin(it.offload())),
     step(START, Host, Is(&[Pass::Queue]), |it| host::offer_launches(it.offload())),
 

@@ -157,10 +157,13 @@ impl Generator {
             directive(LOOP, &["map(tofrom : view)", "thread_limit(8)"]),
             line("for (int i = 0; i < 9 + round / 2; i++) view.cells[i] += round;"),
         ];
-        let around = self.pick(&["map(tofrom : view)", "map(tofrom : view)", "map(tofrom : to[:136])"]);
         vec![
-            line(format!("View view = {{{CELLS}, to}};")),
-            directive("target data", &[around, &format!("if({})", self.pick(&["1", "1", "step"]))]),
+            // LLVM 19 never unmaps its pointer, which on the stack would get in another variable's way.
+            line(format!("static View view; view = (View){{{CELLS}, to}};")),
+            directive(
+                "target data",
+                &["map(tofrom : view)", &format!("if({})", self.pick(&["1", "1", "step"]))],
+            ),
             Node::Block("for (int round = 0; round < 4; round++)".into(), kernel),
         ]
     }

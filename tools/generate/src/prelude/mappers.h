@@ -1,2 +1,2 @@
 typedef struct { int count; u64 *cells; } View;
-#pragma omp declare mapper(View view) map(view, view.cells[:view.count])
+#pragma omp declare mapper(View view) map(view.cells[:view.count])
