@@ -64,6 +64,7 @@ int main(int argc, char **argv) {
   TRADE(line, AMONG(i, 5, 9, 2), (pointer[5:9:two]));
   struct { int *cells; } holder = {line};
   TRADE(line, AMONG(i, 1, 3, 4), (holder.cells[1:3:4]));
+  TRADE(box, AMONG(p, 1, 2, 2) && r < 2, (box[1:2:2][0:two][none:columns]));
   // The lengths of a variable-length array are those that it was declared with.
   typedef int Plane[rows][columns];
   Plane *varying = (Plane *)line;

@@ -1,7 +1,7 @@
 // Puts the runtime into the table of pointers through which libomptarget calls the driver.
 #pragma once
+#include "brief.h"
 #include "clients.h"
-#include "launches.h"
 
 // With one of these set, someone expects libomptarget to run every region, and to wait for it.
 static bool is_vetoed(void) {

@@ -8,15 +8,9 @@
 #include "mappers.h"
 #include "overwritten.h"
 #include "scratch.h"
+#include "shapes.h"
 
-enum { NO_WAIT = 1, WITHOUT_TEAMS = -1 };
-// A `nowait` region whose threads each have more iterations than this is not brief.
-enum { BRIEF_ITERATIONS_OF_THREAD = 32, FEWEST_THREADS = 32 };
-
-// A region with up to this part of a brief one's iterations ends before the next could be launched.
-enum { INSTANT_FRACTION = 8 };
-// Longer ones in a row are left to libomp beyond this many, so that the host can work meanwhile.
-enum { MOST_BRIEF_TASKS = 4 };
+enum { NO_WAIT = 1 };
 
 static bool is_stopped;
 
@@ -70,34 +64,6 @@ static struct kernel *kernel_of(const struct request *request) {
   return kernel;
 }
 
-// Taken before libomptarget runs, which changes the arguments.
-static struct shape shape_of(const struct request *request) {
-  const struct arguments *arguments = request->arguments;
-  uint32_t teams = request->teams == WITHOUT_TEAMS ? 1 : arguments->teams[0];
-  // libomptarget looks at the loop only to choose the teams.
-  return (struct shape){teams, arguments->threads[0], arguments->shared_bytes, teams ? 0 : arguments->iterations};
-}
-
-// Fills in the geometry. If libomptarget has granted a number of teams, it grants any smaller one.
-static bool recall(const struct kernel *kernel, struct shape *shape) {
-  for (unsigned i = 0; i < kernel->shape_count && i < COUNT(kernel->shapes); i++) {
-    const struct shape *known = &kernel->shapes[i];
-    bool is_granted = shape->teams && known->teams && shape->teams <= known->geometry.blocks[0];
-    if (known->threads == shape->threads && known->shared_bytes == shape->shared_bytes &&
-        known->iterations == shape->iterations && (is_granted || known->teams == shape->teams)) {
-      shape->geometry = known->geometry;
-      shape->geometry.blocks[0] = is_granted ? shape->teams : known->geometry.blocks[0];
-      return true;
-    }
-  }
-  return false;
-}
-
-static void remember(struct kernel *kernel, struct shape shape, const struct passage *seen) {
-  if (!recall(kernel, &shape))
-    shape.geometry = seen->geometry, kernel->shapes[kernel->shape_count++ % COUNT(kernel->shapes)] = shape;
-}
-
 // Returns whether the region ran on the device.
 static bool call_libomptarget(const struct request *request, struct passage *seen) {
   passage = seen;
@@ -114,12 +80,6 @@ static uint64_t scratch_bytes_of(const struct site *site, const struct passage *
   if (driver.module_of(&module, seen->function) || driver.find_variable(&environment, NULL, module, site->environment))
     return TOO_MUCH_SCRATCH;
   return read_scratch_bytes(seen->queue, environment);
-}
-
-static void note_shape(struct kernel *kernel, struct shape shape, const struct passage *seen) {
-  lock(&kernel->queue->is_locked);
-  remember(kernel, shape, seen);
-  unlock(&kernel->queue->is_locked);
 }
 
 // A kernel that has not announced itself is another object's copy, perhaps a stock one, and stays unknown.
@@ -321,39 +281,6 @@ static bool launch_region(struct request *request) {
   if (!request->keeps_maps)
     release_large();
   brief_tasks.queued = has_run ? 0 : brief_tasks.queued;
-  leave(&is_inside);
-  return has_run;
-}
-
-static bool is_brief(const struct request *request) {
-  struct shape shape = shape_of(request);
-  uint64_t iterations = request->arguments->iterations, threads = shape.threads ? shape.threads : FEWEST_THREADS;
-  return iterations && iterations <= request->site->brief_iterations &&
-         (!shape.teams || iterations / BRIEF_ITERATIONS_OF_THREAD <= shape.teams * threads);
-}
-
-// Regions on several devices are left to helper threads, which run them at the same time.
-static bool launch_if_present(const struct request *request) {
-  struct kernel *kernel = kernel_of(request);
-  if (kernel ? pending && pending != kernel->queue : !is_gpu(request->device))
-    return false;
-  if (kernel)
-    enter(kernel->queue);
-  else
-    drain_thread(), forget_addresses();
-  uint64_t parameters[MOST_REGION_PARAMETERS];
-  return find_parameters(request, parameters, NULL) == PRESENT_AND_PRIVATE && launch_resolved(request);
-}
-
-static bool launch_task(struct request *request) {
-  bool is_instant = request->arguments->iterations <= request->site->brief_iterations / INSTANT_FRACTION;
-  bool is_welcome = is_instant || (!brief_tasks.have_held_up && brief_tasks.queued < MOST_BRIEF_TASKS);
-  if (!is_welcome || !is_brief(request) || !enter_once(&is_inside))
-    return false;
-  release_all();
-  request->keeps_maps = false;
-  bool has_run = !request->arguments->mappers && resolve(request) && launch_if_present(request);
-  brief_tasks.queued += has_run && !is_instant;
   leave(&is_inside);
   return has_run;
 }

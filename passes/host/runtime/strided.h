@@ -8,10 +8,12 @@ struct dimension {
   int64_t offset, count, stride, element;
 };
 
-// In the size of an entry that holds its outermost dimension there. No size or address has this bit.
-static const uint64_t DESCRIBED = 1ul << 63;
+// The top two bits of the size of an entry that holds its outermost dimension there. clang's own may be negative.
+static const uint64_t DESCRIBED = 2ul << 62;
 
-static struct dimension *dimension_in(uint64_t size) { return size & DESCRIBED ? (void *)(size ^ DESCRIBED) : NULL; }
+static struct dimension *dimension_in(uint64_t size) { return size >> 62 == DESCRIBED >> 62 ? (void *)(size ^ DESCRIBED) : NULL; }
+
+static bool is_one_run(const struct dimension *it) { return !it->inner && it->stride == it->element; }
 
 // All but `element` and `whole` count elements. A negative length is that of the `whole` array after those `skipped`.
 uint64_t dimension(uint64_t inner, int64_t first, int64_t length, int64_t stride, int64_t element, int64_t whole,
@@ -20,6 +22,9 @@ uint64_t dimension(uint64_t inner, int64_t first, int64_t length, int64_t stride
     length = element && stride > 0 ? (whole / element - skipped + stride - 1) / stride : 0;
   struct dimension *it = allocate_uncleared(sizeof *it);
   *it = (struct dimension){dimension_in(inner), first * element, length, stride * element, element};
+  // Whole rows are elements like any others.
+  if (it->inner && is_one_run(it->inner) && !it->inner->offset && it->inner->count * it->inner->element == element)
+    free(it->inner), it->inner = NULL;
   return (uintptr_t)it | DESCRIBED;
 }
 
@@ -35,7 +40,6 @@ struct batch {
 struct motion {
   uint64_t type;
   void *name, *mapper;
-  bool has_begun;
 };
 
 static void send(struct batch *it) {
@@ -53,25 +57,15 @@ static void add_entry(struct batch *it, const struct motion *motion, uintptr_t b
   it->types[i] = motion->type, it->names[i] = motion->name, it->mappers[i] = motion->mapper;
 }
 
-// Runs that follow each other within one section become one entry.
-static void add_run(struct batch *it, struct motion *motion, uintptr_t start, uint64_t bytes) {
-  if (motion->has_begun && it->starts[it->count - 1] + it->sizes[it->count - 1] == start)
-    it->sizes[it->count - 1] += bytes;
-  else
-    add_entry(it, motion, start, start, bytes);
-  motion->has_begun = true;
-}
-
-static void add_runs(struct batch *batch, struct motion *motion, uintptr_t start, const struct dimension *it) {
+static void add_runs(struct batch *batch, const struct motion *motion, uintptr_t start, const struct dimension *it) {
   start += it->offset;
-  bool is_one_run = !it->inner && it->stride == it->element;
-  if (is_one_run && it->count > 0)
-    add_run(batch, motion, start, it->count * it->element);
-  for (int64_t i = 0; !is_one_run && i < it->count; i++)
+  if (is_one_run(it) && it->count > 0)
+    add_entry(batch, motion, start, start, it->count * it->element);
+  for (int64_t i = 0; !is_one_run(it) && i < it->count; i++)
     if (it->inner)
       add_runs(batch, motion, start + i * it->stride, it->inner);
     else
-      add_run(batch, motion, start + i * it->stride, it->element);
+      add_entry(batch, motion, start + i * it->stride, start + i * it->stride, it->element);
 }
 
 void update(void *place, int64_t device, int32_t count, const uintptr_t *bases, const uintptr_t *starts,

@@ -9,7 +9,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtOpenMP.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 using namespace clang;
 
@@ -22,9 +24,12 @@ QualType baseType(const ArraySectionExpr *Section) { return ArraySectionExpr::ge
 class SectionDescriber : public ASTConsumer {
   ASTContext *Context;
   FunctionDecl *Marker = nullptr;
+  llvm::SmallPtrSet<Expr *, 8> Defaults;
 
   void Initialize(ASTContext &Given) override { Context = &Given; }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override { visit(Variable); }
+  void HandleTagDeclDefinition(TagDecl *Class) override { visitMembers(Class); }
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     for (Decl *Each : Group)
@@ -32,14 +37,24 @@ class SectionDescriber : public ASTConsumer {
     return true;
   }
 
+  // A lambda can stand wherever an expression can.
   void visit(Decl *It) {
+    if (It->isTemplated() || Context->getDiagnostics().hasErrorOccurred())
+      return;
+    if (auto *Constructor = dyn_cast<CXXConstructorDecl>(It))
+      for (CXXCtorInitializer *Each : Constructor->inits())
+        walk(Each->getInit());
     if (auto *Function = dyn_cast<FunctionDecl>(It); Function && Function->doesThisDeclarationHaveABody())
-      walk(Function->isDependentContext() ? nullptr : Function->getBody());
+      walk(Function->getBody());
     else if (auto *Variable = dyn_cast<VarDecl>(It))
       walk(Variable->getInit());
     else if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(It))
-      for (Decl *Member : cast<DeclContext>(It)->noload_decls())
-        visit(Member);
+      visitMembers(cast<DeclContext>(It));
+  }
+
+  void visitMembers(DeclContext *Scope) {
+    for (Decl *Member : Scope->noload_decls())
+      visit(Member);
   }
 
   void walk(Stmt *Root) {
@@ -49,10 +64,16 @@ class SectionDescriber : public ASTConsumer {
         describeAll<OMPToClause>(*Update), describeAll<OMPFromClause>(*Update);
       else if (auto *Region = dyn_cast_or_null<CapturedStmt>(Next))
         Left.push_back(Region->getCapturedStmt());
+      else if (auto *Argument = dyn_cast_or_null<CXXDefaultArgExpr>(Next))
+        Left.push_back(ifNew(Argument->getExpr()));
+      else if (auto *Member = dyn_cast_or_null<CXXDefaultInitExpr>(Next))
+        Left.push_back(ifNew(Member->getExpr()));
       else if (Next)
         llvm::append_range(Left, Next->children());
     }
   }
+
+  Expr *ifNew(Expr *Default) { return Defaults.insert(Default).second ? Default : nullptr; }
 
   template <class Clause> void describeAll(const OMPTargetUpdateDirective &Update) {
     for (const Clause *Motion : Update.getClausesOfKind<Clause>())
