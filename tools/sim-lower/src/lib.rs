@@ -112,6 +112,7 @@ fn finish_gpu_pipeline(module: Module, amd: bool) -> Result<()> {
     module.run(c"globaldce,expand-variadics")?;
     answer_reflection(module);
     module.functions().into_iter().for_each(|function| function.allow_passes());
+    module.run(c"scalarize-masked-mem-intrin")?;
     // Lanes in lockstep meet at a loop's header, so a loop may have only one.
     module.run(if amd { c"lower-switch,fix-irreducible,loop-simplify" } else { c"loop-simplify" })
 }
