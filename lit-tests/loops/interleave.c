@@ -46,7 +46,11 @@ void guarded(int n, int *bounds, int *from, int *to) {
 }
 
 // Even if its address is known early.
-void padded(int n, int length, int *from, int *to) {
+// CHECK-LABEL: define {{.*}}_padded_l
+// CHECK:       load i16
+// CHECK-NOT:   load i16
+// CHECK:       br
+void padded(int n, int length, short *from, int *to) {
   // REMARK: interleave.c:[[#@LINE+1]]:{{.*}} [OF150]
   LOOP(num_teams(2) map(from[:length], to[:N]))
   for (int i = 0; i < n; i++) {
@@ -94,7 +98,7 @@ int main(void) {
   guarded(N, index, numbers, picked);
   for (int i = 0; i < N; i++) EXPECT(picked[i] == (i % 3 ? i : 0)), picked[i] = 0;
 
-  padded(N, 3, numbers, picked);
+  padded(N, 3, (short[]){0, 1, 2}, picked);
   for (int i = 0; i < N; i++) EXPECT(picked[i] == (i < 3 ? i : 0)), picked[i] = 0;
 
   chain(N - 8, 1, picked);

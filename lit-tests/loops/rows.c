@@ -2,7 +2,7 @@
 //
 // RUN: %raw-ir sm_90 %s | %opt-twice -passes=ompforge | FileCheck %s --implicit-check-not=ompforge_lanes
 // RUN: %remarks gfx90a %s | FileCheck %s --check-prefix=REMARK --implicit-check-not=OF152
-// RUN: %sim-run-rewritten 11 sm_90,gfx90a %s
+// RUN: %sim-run-rewritten 12 sm_90,gfx90a %s
 // RUN: env OMP_TEAMS_THREAD_LIMIT=40 %sim-run sm_90 %s
 
 #include "../Inputs/expect.h"
@@ -85,6 +85,14 @@ void in_safe_order(int rows, int columns) {
   }
 }
 
+void reduced_in_safe_order(int rows, int columns) {
+  ROWS(map(a, out)) {
+    double sum = 1;
+    ROW(simd safelen(4) reduction(+ : sum)) sum += a[r * columns + c];
+    out[r] += sum;
+  }
+}
+
 // The second round needs the total of the first in every lane.
 void twice(int rows, int columns, int rounds) {
   ROWS(map(a, out)) {
@@ -139,9 +147,9 @@ static void expect_sums(int columns) {
 int main(void) {
   for (int i = 0; i < R * C; i++) a[i] = i % 7;
   void (*const forms[])(int, int) = {in_simd, in_loop, in_nested_region, stores_first, in_order, in_safe_order,
-                                     keeps_last, counts_along};
+                                     keeps_last, counts_along, reduced_in_safe_order};
   for (int columns = 0; columns <= C; columns += 75)
-    for (int form = 0; form < 8; form++) forms[form](R, columns), expect_sums(columns);
+    for (int form = 0; form < 9; form++) forms[form](R, columns), expect_sums(columns);
   twice(R, C, 2), expect_sums(C);
 
   long count = 1000 * R;
