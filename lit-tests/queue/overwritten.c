@@ -90,7 +90,7 @@ KERNEL(beside) {
   for (int i = m; i < n; i++) a[i] = other[i] + i - OLD;
 }
 
-// The second round finds the kernel known, and memory from the pool.
+// The second round finds the kernel known.
 #define CHECK(call, value)                                                                                             \
   for (int round = 0; round < 2; round++) {                                                                            \
     for (int i = 0; i < N; i++) cells[i] = OLD;                                                                        \
